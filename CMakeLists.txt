@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.18)
+project(mcuperf VERSION 0.1.0 LANGUAGES C)
+
+option(MCUPERF_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MCUPERF_WERROR "Treat warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET gio-2.0 libzstd zlib jansson libserialport)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+find_library(DWARF_LIBRARY dwarf REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
+                    $<$<BOOL:${MCUPERF_WERROR}>:-Werror>)
+
+if(MCUPERF_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  # QEMU loads this, so it cannot have the sanitizers.
+  add_library(truth MODULE bench/truth/plugin.c)
+  set_target_properties(truth PROPERTIES PREFIX "")
+  target_link_libraries(truth PRIVATE PkgConfig::GLIB)
+endif()
+
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources})
+
+add_library(mcuperf_core STATIC ${library_sources})
+target_include_directories(mcuperf_core PUBLIC src agent)
+target_link_libraries(mcuperf_core PUBLIC PkgConfig::GLIB PkgConfig::LIBS ${DWARF_LIBRARY} m)
+
+add_executable(mcuperf ${cli_sources})
+target_compile_definitions(mcuperf PRIVATE MCUPERF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mcuperf PRIVATE mcuperf_core)
+
+install(TARGETS mcuperf)
+install(DIRECTORY agent DESTINATION ${CMAKE_INSTALL_DATADIR}/mcuperf)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(CMOCKA_FOUND)
+  file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
+  add_custom_target(unit_tests)
+  foreach(source ${unit_tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE mcuperf_core PkgConfig::CMOCKA)
+    add_dependencies(unit_tests ${name})
+  endforeach()
+endif()

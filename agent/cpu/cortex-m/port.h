@@ -1,0 +1,141 @@
+/* What the agent's core needs from a CPU, for Armv6-M, Armv7-M and Armv8-M. */
+#ifndef MCUPERF_PORT_H
+#define MCUPERF_PORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MCUPERF_PORT_CPU WIRE_CPU_CORTEX_M
+
+#define MCUPERF_NOINLINE __attribute__((noinline))
+
+/* From the first of the two halfwords before a return address up to it, Thumb bit included. */
+#define MCUPERF_PORT_CALL_DISTANCE 5U
+
+/* Whether a BL or a BLX ends just before `word` (Armv7-M Architecture Reference Manual, A7.7). */
+static inline bool mcuperf_port_follows_call(uint32_t word)
+{
+    const uint16_t *code = (const uint16_t *)(uintptr_t)(word - MCUPERF_PORT_CALL_DISTANCE);
+    uint32_t last = code[1];
+    if (last >> 11 == 0x08)
+        return (last & 0x0787) == 0x0780;
+    return (last | 0x2FFF) == 0xFFFF && code[0] >> 11 == 0x1E;
+}
+
+/* An EXC_RETURN value has bits 31 to 7 set, and bit 1 clear. */
+static inline bool mcuperf_port_is_exception_return(uint32_t word)
+{
+    return (word | 0x7D) == 0xFFFFFFFDU;
+}
+
+/* Moves `*slot` down to the next odd word that is a return address from `lowest` to `lowest` +
+ * 2 * (`count` - 1), and returns its distance from `lowest`. Returns UINT32_MAX if it stops
+ * earlier: at an odd word outside that range, where `also_outside` is set, or below `sp`, having
+ * read at most 8 words there. Most of a sample's time is spent here. */
+static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *sp,
+                                                uint32_t lowest, uint32_t count,
+                                                uint32_t also_outside)
+{
+#if __ARM_ARCH_ISA_THUMB == 2
+    uint32_t word = 0;
+    uint32_t code = 0;
+    uint32_t distance = 0;
+    __asm__(
+        "1: .rept 7\n"
+        "   ldr   %[word], [%[slot], #-4]!\n"
+        "   lsls  %[code], %[word], #31\n"
+        "   bmi   2f\n"
+        "   .endr\n"
+        "   cmp   %[slot], %[sp]\n"
+        "   bhs   1b\n"
+        "2: cmp   %[slot], %[sp]\n"
+        "   blo   4f\n"
+        "   sub   %[distance], %[word], %[lowest]\n"
+        "   cmp   %[count], %[distance], lsr #1\n"
+        "   bls   3f\n"
+        /* As mcuperf_port_follows_call(). Both calls have bit 14 set, and BL bit 15 too. */
+        "   ldrh  %[code], [%[word], #-3]\n"
+        "   lsls  %[code], %[code], #17\n"
+        "   bpl   1b\n"
+        "   bcs   5f\n"
+        "   bic   %[code], %[code], #(0x0078 << 17)\n"
+        "   cmp   %[code], #0x8F000000\n"
+        "   bne   1b\n"
+        "   b     6f\n"
+        "3: cmp   %[also_outside], #0\n"
+        "   beq   1b\n"
+        "4: mvn   %[distance], #0\n"
+        "   b     6f\n"
+        "5: lsls  %[code], %[code], #3\n"
+        "   bcc   1b\n"
+        "   ldrh  %[code], [%[word], #-5]\n"
+        "   lsrs  %[code], %[code], #11\n"
+        "   cmp   %[code], #0x1E\n"
+        "   bne   1b\n"
+        "6:"
+        : [slot] "+r"(*slot), [word] "=&l"(word), [code] "=&l"(code), [distance] "=&r"(distance)
+        : [sp] "r"(sp), [lowest] "r"(lowest), [count] "r"(count), [also_outside] "r"(also_outside)
+        : "cc");
+    return distance;
+#else
+    while (--*slot >= sp) {
+        uint32_t word = **slot;
+        if (!(word & 1))
+            continue;
+        if ((word - lowest) / 2 >= count) {
+            if (also_outside)
+                break;
+        } else if (mcuperf_port_follows_call(word)) {
+            return word - lowest;
+        }
+    }
+    return UINT32_MAX;
+#endif
+}
+
+/* Whether an EXC_RETURN value can be even, as it is in Non-secure handlers. */
+#define MCUPERF_PORT_EVEN_EXCEPTION_RETURN (__ARM_ARCH >= 8)
+
+/* `value` times a fraction in units of 2^-32, of which at least the top 16 bits count. */
+static inline uint32_t mcuperf_port_scale(uint32_t value, uint32_t fraction)
+{
+#if __ARM_ARCH_ISA_THUMB == 2
+    return (uint32_t)((uint64_t)value * fraction >> 32);
+#else
+    return (value >> 16) * (fraction >> 16) + ((value & 0xFFFF) * (fraction >> 16) >> 16);
+#endif
+}
+
+/* The position of the highest set bit; `value` is not 0. */
+static inline unsigned mcuperf_port_log2(uint32_t value)
+{
+#ifdef __ARM_FEATURE_CLZ
+    return 31U - (unsigned)__builtin_clz(value);
+#else
+    unsigned position = 0;
+    while (value >>= 1)
+        position++;
+    return position;
+#endif
+}
+
+/* Orders memory accesses as an interrupt on this core sees them. */
+static inline void mcuperf_port_barrier(void)
+{
+    __asm__ volatile("" ::: "memory");
+}
+
+/* Held for a few instructions only. */
+static inline uint32_t mcuperf_port_mask_interrupts(void)
+{
+    uint32_t saved = 0;
+    __asm__ volatile("mrs %0, primask\n cpsid i" : "=r"(saved) : : "memory");
+    return saved;
+}
+
+static inline void mcuperf_port_restore_interrupts(uint32_t saved)
+{
+    __asm__ volatile("msr primask, %0" : : "r"(saved) : "memory");
+}
+
+#endif

@@ -1,0 +1,156 @@
+/* mcuperf's agent: samples the running firmware from a timer interrupt, and streams the samples
+ * to `mcuperf record` over any byte link. docs/agent.md is its manual.
+ *
+ * It never blocks or allocates. The sampling interrupt only fills a ring; mcuperf_poll() empties
+ * it. SPDX-License-Identifier: MIT
+ */
+#ifndef MCUPERF_H
+#define MCUPERF_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MCUPERF_CODE_RANGES 3
+
+/* The addresses from `start` up to, but not including, `end`. */
+typedef struct {
+    const void *start;
+    const void *end;
+} mcuperf_range_t;
+
+typedef enum {
+    MCUPERF_PC_ONLY,
+    /* Call stacks. These need no frame pointers in the firmware. */
+    MCUPERF_STACKS,
+    /* Also sends the pointers into the stack, at about twice the cost. This completes the stacks
+     * of recursive functions that have variable-length arrays or call alloca(). */
+    MCUPERF_STACKS_AND_FRAME_POINTERS
+} mcuperf_detail_t;
+
+/* Fields that are not marked as required may be left 0. */
+typedef struct {
+    /* Required. Hands bytes to the link without waiting, and returns how many it took. Called
+     * only from mcuperf_poll() and mcuperf_print(). */
+    size_t (*write)(const void *bytes, size_t count);
+
+    /* The way back, which lets the host set the rate and the detail. Returns how many bytes it
+     * stored, without waiting. Called only from mcuperf_poll(), which consumes all input. */
+    size_t (*read)(void *bytes, size_t capacity);
+
+    /* Called from the sampling interrupt when mcuperf_poll() has something to send. It may raise
+     * another interrupt or set a flag, but must not call the agent. */
+    void (*wake)(void);
+
+    /* Required. Clears the sampling timer's interrupt and makes it come again `ticks` from now,
+     * where `ticks` is at least 2; or stops the timer, where it is 0. Called from that interrupt,
+     * from mcuperf_init() and from mcuperf_deinit(). */
+    void (*timer)(uint32_t ticks);
+    /* Required. Ticks of that timer in a second. */
+    uint32_t timer_hz;
+    /* The most ticks that the timer can count; 0 for a 32-bit timer. */
+    uint32_t timer_max;
+
+    /* Reads a free-running 32-bit up-counter, such as DWT->CYCCNT. Called from the sampling
+     * interrupt, mcuperf_init() and mcuperf_deinit(). Without it, times are counted in periods, and
+     * the agent's own cost is unknown. */
+    uint32_t (*clock)(void);
+    uint32_t clock_hz;
+
+    /* Where code runs: 16 MB at most, all of it readable. The first range is required. It is the
+     * firmware's fingerprint too, so it must hold nothing but what the ELF file puts there. Use
+     * the others for RAM functions and ROM. */
+    mcuperf_range_t code[MCUPERF_CODE_RANGES];
+
+    /* Samples a second, 1000 if 0. The agent lowers it while the link cannot keep up. */
+    uint32_t rate_hz;
+    mcuperf_detail_t detail;
+
+    /* Returns the address just above the stack that holds `sp`, or NULL if it does not know.
+     * Everything from `sp` up to there must be readable. Called from the sampling interrupt.
+     * Process stacks are read only through this; the main stack ends by default where the vector
+     * table says. */
+    const void *(*stack_top)(const void *sp);
+
+    /* The most stack that one sample reads, in bytes: 8192 if 0, and 16384 at most. It bounds the
+     * time in the interrupt. Deeper stacks lose their outermost callers. */
+    uint32_t scan_limit;
+} mcuperf_config_t;
+
+typedef enum {
+    MCUPERF_OK,
+    MCUPERF_ERROR_MISSING, /* a required field is 0, or `clock` has no `clock_hz` */
+    MCUPERF_ERROR_CODE,    /* a code range is reversed, or together they are too large */
+    MCUPERF_ERROR_RATE,    /* the timer is too slow or too narrow for this rate */
+    MCUPERF_ERROR_DETAIL   /* stacks were asked for, but MCUPERF_WITH_STACKS is 0 */
+} mcuperf_error_t;
+
+/* Takes the fingerprint, which reads the whole first code range, and starts the timer. Samples
+ * begin with mcuperf_start(). `config` must stay valid and unchanged from here on.
+ * Context: thread, while no other agent call is under way. */
+mcuperf_error_t mcuperf_init(const mcuperf_config_t *config);
+
+/* Stops the timer. Call mcuperf_poll() until it returns false to send what is left.
+ * Context: anywhere that the sampling interrupt can preempt. */
+void mcuperf_deinit(void);
+
+/* Samples are taken only between these two. Each is a store or two and the timer runs on, so a
+ * region much shorter than the sampling period still gets its true share. Context: any. */
+void mcuperf_start(void);
+void mcuperf_stop(void);
+
+/* Keeps the agent from reading code, which it does to find return addresses. Set it while flash
+ * is being written; samples then carry the PC only. Context: any. */
+void mcuperf_set_flash_busy(bool busy);
+
+/* Sends what the link will take, and obeys the host. Returns true while more is waiting.
+ * Context: wherever `write` may be called, but not the sampling interrupt. If it preempts
+ * mcuperf_print() or itself, it does nothing and returns true. */
+bool mcuperf_poll(void);
+
+/* Writes console text to the same link, between two frames. Like `write`, it returns how many
+ * bytes were taken; call it again with the rest. Takes nothing before the first mcuperf_init().
+ * Context: as mcuperf_poll(). */
+size_t mcuperf_print(const char *text, size_t count);
+
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+
+/* Defines the sampling timer's interrupt handler under its name in the vector table:
+ *
+ *     MCUPERF_HANDLER(TIM2_IRQHandler)
+ *
+ * Give that interrupt the highest priority. It cannot see into handlers of its own or above. */
+#define MCUPERF_HANDLER(name)                                                                      \
+    MCUPERF_C_LINKAGE __attribute__((naked)) void name(void)                                       \
+    {                                                                                              \
+        __asm__ volatile("mov r0, lr\n"                                                            \
+                         "mov r1, sp\n"                                                            \
+                         "mov r2, r7\n"                                                            \
+                         "ldr r3, =mcuperf_interrupt\n"                                            \
+                         "bx r3\n"                                                                 \
+                         ".ltorg");                                                                \
+    }
+
+#ifdef __cplusplus
+#define MCUPERF_C_LINKAGE extern "C"
+#else
+#define MCUPERF_C_LINKAGE
+#endif
+
+/* A ready-made `timer` for firmware that has no use for SysTick and hands it over. It counts the
+ * core's clock. Set `timer_max` to MCUPERF_SYSTICK_MAX, and use MCUPERF_HANDLER(SysTick_Handler).
+ */
+void mcuperf_systick(uint32_t ticks);
+#define MCUPERF_SYSTICK_MAX 0xFFFFFFU
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

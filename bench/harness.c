@@ -1,0 +1,143 @@
+/* Profiles an ordinary C program on an emulated board: starts the agent before main(), drains it
+ * from an interrupt, and gives newlib its system calls. bench/run-on sets the macros.
+ */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/times.h>
+#include <time.h>
+
+#include "board.h"
+#include "mcuperf.h"
+
+#if BAUD
+/* A UART with a 16-byte FIFO, ten bits to a byte, that interrupts when it is half empty. */
+enum { FIFO_BYTES = 16, BYTE_TICKS = (10ULL * BOARD_HZ + BAUD - 1) / BAUD };
+
+static size_t link_write(const void *bytes, size_t count)
+{
+    static uint32_t empty_at;
+    uint32_t now = board_clock();
+    uint32_t backlog = empty_at - now <= FIFO_BYTES * BYTE_TICKS ? empty_at - now : 0;
+    size_t room = (FIFO_BYTES * BYTE_TICKS - backlog) / BYTE_TICKS;
+    size_t taken = board_uart_write(bytes, count < room ? count : room);
+    empty_at = now + backlog + taken * BYTE_TICKS;
+    return taken;
+}
+#define RETRY_TICKS (FIFO_BYTES / 2 * BYTE_TICKS)
+#else
+#define link_write board_uart_write
+#define RETRY_TICKS (BOARD_HZ / 10000)
+#endif
+
+/* All RAM is one block, so a program's own process stacks are safe to read. */
+static const void *stack_top(const void *sp)
+{
+    return (const char *)sp >= ram_start && (const char *)sp <= ram_end ? ram_end : NULL;
+}
+
+/* A program that wants to set the agent up itself defines this, and its own sampling handler. */
+__attribute__((weak)) void harness_configure(mcuperf_config_t *config)
+{
+    (void)config;
+}
+
+MCUPERF_HANDLER(TIMER_IRQHandler)
+
+void ALARM_IRQHandler(void)
+{
+    board_alarm_restart(mcuperf_poll() ? RETRY_TICKS : 0);
+}
+
+__attribute__((constructor)) static void start_profiling(void)
+{
+    static mcuperf_config_t config = {
+        .write = link_write,
+        .wake = board_alarm_raise,
+        .timer = board_timer_restart,
+        .timer_hz = BOARD_HZ,
+        .clock = board_clock,
+        .clock_hz = BOARD_HZ,
+        .code = {{flash_code_start, flash_code_end}, {ram_code_start, ram_code_end}},
+        .rate_hz = HZ,
+        .detail = DETAIL,
+        .stack_top = stack_top,
+    };
+    harness_configure(&config);
+    if (mcuperf_init(&config) != MCUPERF_OK)
+        board_power_off(false);
+    mcuperf_start();
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): these names are newlib's. */
+
+__attribute__((weak)) int _write(int file, const char *text, int count)
+{
+    (void)file;
+    for (int done = 0; done < count;)
+        done += (int)mcuperf_print(text + done, (size_t)(count - done));
+    return count;
+}
+
+__attribute__((weak)) void _exit(int status)
+{
+    mcuperf_stop();
+    mcuperf_deinit();
+    if (status != 0) {
+        static const char text[] = "run-on: main returned an error\n";
+        _write(2, text, sizeof text - 1);
+    }
+    while (mcuperf_poll())
+        ;
+    board_power_off(true);
+}
+
+__attribute__((weak)) void *_sbrk(ptrdiff_t bytes)
+{
+    static char *next = heap_start;
+    if (bytes > heap_end - next) {
+        errno = ENOMEM;
+        return (void *)-1;
+    }
+    next += bytes;
+    return next - bytes;
+}
+
+__attribute__((weak)) clock_t _times(struct tms *times)
+{
+    *times = (struct tms){.tms_utime = board_clock() / (BOARD_HZ / CLOCKS_PER_SEC)};
+    return times->tms_utime;
+}
+
+/* Every file is the console, so standard output is line-buffered. */
+__attribute__((weak)) int _fstat(int file, struct stat *status)
+{
+    (void)file;
+    *status = (struct stat){.st_mode = S_IFCHR};
+    return 0;
+}
+
+__attribute__((weak)) int _isatty(int file)
+{
+    (void)file;
+    return 1;
+}
+
+#define UNSUPPORTED(name)                                                                          \
+    __attribute__((weak)) int name(void)                                                           \
+    {                                                                                              \
+        errno = ENOSYS;                                                                            \
+        return -1;                                                                                 \
+    }
+UNSUPPORTED(_open)
+UNSUPPORTED(_read)
+UNSUPPORTED(_close)
+UNSUPPORTED(_lseek)
+UNSUPPORTED(_link)
+UNSUPPORTED(_unlink)
+UNSUPPORTED(_kill)
+UNSUPPORTED(_getpid)
+UNSUPPORTED(_gettimeofday)
+UNSUPPORTED(_fini)
+
+/* NOLINTEND(bugprone-reserved-identifier) */

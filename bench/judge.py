@@ -1,0 +1,97 @@
+"""Holds a recording against the exact counts that bench/run-on left beside it."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from emulator import mcuperf_path, output_of
+
+Stack = tuple[str, ...]
+INCOMPLETE = "[incomplete]"
+
+
+def parse_folded(text: str) -> Counter[Stack]:
+    stacks: Counter[Stack] = Counter()
+    for line in text.splitlines():
+        path, _, weight = line.rpartition(" ")
+        stacks[tuple(path.split(";"))] += int(weight)
+    return stacks
+
+
+def read_folded(path: Path) -> Counter[Stack]:
+    return parse_folded(path.read_text())
+
+
+def recorded_stacks(recording: Path) -> Counter[Stack]:
+    return parse_folded(output_of(mcuperf_path(), "export", "--format", "folded", "-i", recording))
+
+
+def report(recording: Path, *flags: str) -> Any:
+    return json.loads(output_of(mcuperf_path(), "report", "--format", "json", "-i", recording,
+                                *flags))
+
+
+@dataclass
+class Verdict:
+    samples: int
+    complete: int
+    wrong: Counter[Stack]
+
+
+def judge_stacks(out: Path, recording: Path | None = None, weighted: bool = False) -> Verdict:
+    """Gives each recorded stack one of the stacks that were current when the sampler came.
+
+    A complete stack must equal it, and an incomplete one must be its inner end. Each can be given
+    once only, unless the samples are `weighted`. A stack that finds none is wrong.
+    """
+    recorded = recorded_stacks(recording or out / "mcuperf.data")
+    true = read_folded(out / "sampled.folded")
+    wrong: Counter[Stack] = Counter()
+    for stack in sorted(recorded, key=lambda s: (s[0] == INCOMPLETE, -len(s))):
+        if stack[0] == INCOMPLETE:
+            fitting = [other for other in true if other[1 - len(stack):] == stack[1:]]
+        else:
+            fitting = [stack] if stack in true else []
+        left = 0 if weighted and fitting else recorded[stack]
+        for other in fitting:
+            used = min(left, true[other])
+            true[other] -= used
+            left -= used
+        if left:
+            wrong[stack] = left
+    complete = sum(weight for stack, weight in recorded.items() if stack[0] != INCOMPLETE)
+    return Verdict(recorded.total(), complete, wrong)
+
+
+def true_shares(out: Path) -> dict[str, dict[str, float]]:
+    """Each function's "self" and "total" share of all instructions, in percent."""
+    truth = read_folded(out / "truth.folded")
+    shares: dict[str, dict[str, float]] = {}
+    for stack, instructions in truth.items():
+        percent = 100 * instructions / truth.total()
+        for name in set(stack):
+            shares.setdefault(name, {"self": 0, "total": 0})["total"] += percent
+        shares[stack[-1]]["self"] += percent
+    return shares
+
+
+def share_errors(out: Path, column: str = "self") -> dict[str, float]:
+    """How far each function's reported share is from the truth, in points."""
+    truth = {name: shares[column] for name, shares in true_shares(out).items()}
+    rows: dict[str, float] = {}
+    for row in report(out / "mcuperf.data")["rows"]:
+        name = row["name"].partition(" (")[0]  # the truth does not tell homonyms apart
+        rows[name] = rows.get(name, 0) + row[f"{column}_percent"]
+    return {name: abs(rows.get(name, 0) - truth.get(name, 0)) for name in {*truth, *rows}}
+
+
+def cost(out: Path) -> dict[str, float]:
+    """Instructions and bytes for the mean sample, and the most instructions in one interrupt."""
+    counts = json.loads((out / "cost.json").read_text())
+    samples = counts["samples"]
+    return {"interrupt": counts["sampler"] / samples,
+            "instructions": (counts["sampler"] + counts["drain"]) / samples,
+            "peak": counts["peak"],
+            "bytes": (out / "stream.bin").stat().st_size / samples}

@@ -1,0 +1,62 @@
+/* Layout for every emulated board. The command line defines flash_origin and ram_origin first. */
+MEMORY {
+    FLASH (rx) : ORIGIN = flash_origin, LENGTH = 2M
+    RAM (rwx)  : ORIGIN = ram_origin, LENGTH = 2M
+}
+
+ENTRY(Reset_Handler)
+
+SECTIONS {
+    .text : {
+        flash_code_start = .;
+        KEEP(*(.vectors))
+        *(.text .text.*)
+        . = ALIGN(4);
+    } > FLASH
+
+    .ramfunc : {
+        ram_code_start = .;
+        *(.ramfunc .ramfunc.* .RamFunc .RamFunc.* .time_critical.*)
+        . = ALIGN(4);
+        ram_code_end = .;
+    } > RAM AT > FLASH
+    ram_code_image = LOADADDR(.ramfunc);
+    flash_code_end = LOADADDR(.ramfunc) + SIZEOF(.ramfunc);
+
+    .rodata : {
+        *(.rodata .rodata.*)
+        . = ALIGN(4);
+        constructors_start = .;
+        KEEP(*(SORT(.init_array.*)))
+        KEEP(*(.init_array))
+        constructors_end = .;
+    } > FLASH
+
+    .ARM.exidx : { *(.ARM.exidx*) } > FLASH
+
+    .data : ALIGN(8) {
+        data_start = .;
+        *(.data .data.*)
+        data_end = .;
+    } > RAM AT > FLASH
+    data_image = LOADADDR(.data);
+
+    .bss (NOLOAD) : ALIGN(8) {
+        bss_start = .;
+        *(.bss .bss.* COMMON)
+        . = ALIGN(8);
+        bss_end = .;
+    } > RAM
+
+    /* Not cleared, so that it survives a reset. */
+    .noinit (NOLOAD) : ALIGN(8) {
+        *(.noinit)
+        . = ALIGN(8);
+        heap_start = .;
+    } > RAM
+
+    ram_start = ORIGIN(RAM);
+    ram_end = ORIGIN(RAM) + LENGTH(RAM);
+    heap_end = ram_end - 256K;
+    end = heap_start;
+}

@@ -1,0 +1,241 @@
+#include "capture/agent.h"
+
+#include <string.h>
+
+#include "capture/agent_decoder.h"
+#include "capture/console.h"
+#include "core/wire.h"
+#include "util/error.h"
+#include "util/text.h"
+
+struct AgentCapture {
+    AgentRequest request;
+    Link *link;
+    EventSink *sink;
+    AgentDecoder *decoder;
+    Console console;
+    guint64 frames;
+
+    gboolean met;      /* a restatement has come */
+    Restatement first; /* that one */
+    AgentSettings wanted;
+    gboolean commanded, begun;
+};
+
+AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSink *sink)
+{
+    AgentCapture *self = g_new0(AgentCapture, 1);
+    self->request = *request;
+    self->link = link;
+    self->sink = sink;
+    self->decoder = agent_decoder_new(sink);
+    self->console.line = g_string_new("");
+    return self;
+}
+
+static void command(AgentCapture *self, AgentSettings settings)
+{
+    guint8 bytes[WIRE_COMMAND_BYTES] = {WIRE_SYNC, WIRE_COMMAND_KIND};
+    guint32 word = GUINT32_TO_LE(settings.rate_hz | (guint32)settings.detail << 24);
+    memcpy(bytes + 2, &word, sizeof word);
+    word = GUINT32_TO_LE(frame_checksum(bytes, sizeof bytes));
+    memcpy(bytes + sizeof bytes - sizeof word, &word, sizeof word);
+    self->link->write(self->link, bytes, sizeof bytes);
+    self->commanded = TRUE;
+}
+
+void agent_capture_free(AgentCapture *self)
+{
+    if (self->commanded)
+        command(self, self->first.settings);
+    agent_decoder_free(self->decoder);
+    g_string_free(self->console.line, TRUE);
+    g_free(self);
+}
+
+static AgentSettings settings_for(const AgentRequest *request, AgentSettings settings)
+{
+    if (request->rate_hz)
+        settings.rate_hz = request->rate_hz;
+    if (request->stacks == STACKS_OFF)
+        settings.detail = MCUPERF_PC_ONLY;
+    else if (request->stacks == STACKS_WITH_FRAME_POINTERS)
+        settings.detail = MCUPERF_STACKS_AND_FRAME_POINTERS;
+    else if (request->stacks == STACKS_ON && settings.detail == MCUPERF_PC_ONLY)
+        settings.detail = MCUPERF_STACKS;
+    return settings;
+}
+
+/* Fails if the agent's settings differ from those wanted, and cannot be changed. */
+static gboolean check_way_back(const AgentCapture *self, const Restatement *now, GError **error)
+{
+    static const char *const details[] = {"the PC only", "call stacks",
+                                          "call stacks with frame pointers"};
+    if (self->wanted.detail != MCUPERF_PC_ONLY && !now->has_stacks)
+        return fail(error, "-g: this agent was built without call stacks.\n"
+                           "Build it without -DMCUPERF_WITH_STACKS=0, or leave -g out.");
+    if (now->has_way_back && self->link->write)
+        return TRUE;
+    const char *obstacle =
+        self->link->write ? "its agent has no `read` callback" : "a file offers no way back to it";
+    if (now->settings.rate_hz != self->wanted.rate_hz)
+        return fail(error,
+                    "the firmware samples at %u Hz and cannot be set to %u Hz: %s.\n"
+                    "Leave -F out, or set `rate_hz` in the firmware.",
+                    now->settings.rate_hz, self->wanted.rate_hz, obstacle);
+    return fail(error,
+                "the firmware sends %s and cannot be set to %s: %s.\n"
+                "Leave that flag out, or set `detail` in the firmware.",
+                details[now->settings.detail], details[self->wanted.detail], obstacle);
+}
+
+static gboolean check_firmware(const AgentCapture *self, const Restatement *now, GError **error)
+{
+    if (self->met) {
+        const Fingerprint *before = &self->first.fingerprint;
+        return self->request.force ||
+               (now->fingerprint.sum == before->sum && now->fingerprint.bytes == before->bytes) ||
+               fail(error, "the board has restarted with other firmware.\n"
+                           "Record again with that build's ELF file.");
+    }
+    g_autoptr(GError) cause = NULL;
+    return self->request.force ||
+           fingerprint_check(&now->fingerprint, self->request.images, &cause) ||
+           fail(error,
+                "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.",
+                cause->message);
+}
+
+static gboolean begin(AgentCapture *self, const Restatement *now, GError **error)
+{
+    self->begun = TRUE;
+    Event clock = {EVENT_CLOCK, .clock = {.name = "agent", .hz = now->clock_hz}};
+    Event method = {EVENT_METHOD, .method = {.method = "agent",
+                                             .cpu = now->cpu,
+                                             .rate_hz = now->settings.rate_hz,
+                                             .stratified = TRUE,
+                                             .code = now->fingerprint}};
+    return self->sink->take(self->sink, &clock, error) &&
+           self->sink->take(self->sink, &method, error);
+}
+
+static gboolean take_restatement(AgentCapture *self, const Restatement *now, GError **error)
+{
+    if (!check_firmware(self, now, error))
+        return FALSE;
+    if (!self->met) {
+        self->met = TRUE;
+        self->first = *now;
+        self->wanted = settings_for(&self->request, now->settings);
+    }
+    gboolean agreed = now->settings.rate_hz == self->wanted.rate_hz &&
+                      now->settings.detail == self->wanted.detail;
+    if (!agreed) {
+        if (!check_way_back(self, now, error))
+            return FALSE;
+        command(self, self->wanted);
+    } else if (!self->begun && !begin(self, now, error)) {
+        return FALSE;
+    }
+    gboolean joined_late = self->frames > 0 || self->console.noise_bytes > 0;
+    return agent_decoder_restate(self->decoder, now, agreed, joined_late, error);
+}
+
+static gboolean take_frame(AgentCapture *self, WireFrame *frame, GError **error)
+{
+    console_note_frame(&self->console);
+    if (frame->restates) {
+        Restatement restatement;
+        if (!restatement_read(&frame->body, &restatement, error))
+            return FALSE;
+        if (frame->body.overrun)
+            return TRUE;
+        if (!take_restatement(self, &restatement, error))
+            return FALSE;
+    }
+    self->frames++;
+    return agent_decoder_take(self->decoder, frame, error);
+}
+
+/* Frees `line`. */
+static gboolean emit_line(AgentCapture *self, GString *line, GError **error)
+{
+    g_autoptr(GString) owned = line;
+    Event event = {EVENT_TEXT, .text = {agent_decoder_time(self->decoder), owned->str, owned->len}};
+    return self->sink->take(self->sink, &event, error);
+}
+
+static gboolean take_other(AgentCapture *self, Cursor bytes, GError **error)
+{
+    for (GString *line = NULL; (line = console_take(&self->console, &bytes));)
+        if (!emit_line(self, line, error))
+            return FALSE;
+    return TRUE;
+}
+
+gboolean agent_capture_feed(AgentCapture *self, GByteArray *bytes, gboolean at_end, GError **error)
+{
+    Cursor in = cursor_over(bytes->data, bytes->len);
+    for (Piece piece; (piece = deframe(&in, at_end)).kind != PIECE_NONE;)
+        if (!(piece.kind == PIECE_FRAME ? take_frame(self, &piece.frame, error)
+                                        : take_other(self, piece.bytes, error)))
+            return FALSE;
+    g_byte_array_remove_range(bytes, 0, bytes->len - (guint)cursor_left(&in));
+    if (!at_end)
+        return TRUE;
+    GString *line = console_finish(&self->console);
+    return (!line || emit_line(self, line, error)) && agent_decoder_finish(self->decoder, error);
+}
+
+guint64 agent_capture_noise(const AgentCapture *self)
+{
+    return self->console.noise_bytes;
+}
+
+double agent_capture_seconds(const AgentCapture *self)
+{
+    return self->begun ? (double)agent_decoder_time(self->decoder) / self->first.clock_hz : 0;
+}
+
+gboolean agent_capture_explain_silence(const AgentCapture *self, const char *source, GError **error)
+{
+    guint64 noise = self->console.noise_bytes;
+    if (self->met)
+        return fail(error,
+                    "the agent has not taken the settings that were asked for (%u Hz).\n"
+                    "Check the wire from the host to the board, and that its timer can make that "
+                    "rate. Without -F and -g, the firmware's own settings stand.",
+                    self->wanted.rate_hz);
+    if (self->frames)
+        return fail(error,
+                    "no samples: the agent's stream on %s is too short or too damaged to decode.\n"
+                    "Record for longer, or check the link.",
+                    source);
+    if (noise > self->console.text_bytes && self->link->baud)
+        return fail(
+            error,
+            "no samples: %s bytes came from %s, but they are neither the agent's frames nor "
+            "text.\nThe baud rate, %u, is probably wrong. Give the firmware's, as in "
+            "serial:DEVICE@921600.",
+            grouped(noise).text, source, self->link->baud);
+    if (noise > self->console.text_bytes)
+        return fail(
+            error,
+            "no samples: %s bytes came from %s, but they are neither the agent's frames nor "
+            "text.\nCheck the baud rate of any UART on the way, and that nothing on the way "
+            "alters binary data.",
+            grouped(noise).text, source);
+    if (self->console.text_bytes || self->console.line->len)
+        return fail(error,
+                    "no samples: text comes from %s, but nothing from the agent.\n"
+                    "Check that mcuperf_init() returns MCUPERF_OK, that its timer interrupts, and "
+                    "that the firmware calls mcuperf_poll().",
+                    source);
+    if (self->link->is_saved)
+        return fail(error, "no samples: %s is empty.", source);
+    return fail(error,
+                "no samples: the board is silent; nothing has come from %s.\n"
+                "Check its power, the port and the wiring (its TX to the adapter's RX), and that "
+                "the firmware calls mcuperf_init() and mcuperf_poll().",
+                source);
+}

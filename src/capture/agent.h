@@ -1,0 +1,38 @@
+/* The `agent` method: checks the firmware, agrees on its settings, and turns its stream into
+ * events. Console text can come first; the method and the clock come before any other event. */
+#pragma once
+
+#include "capture/restatement.h"
+#include "link/link.h"
+
+typedef enum { STACKS_AS_SET, STACKS_OFF, STACKS_ON, STACKS_WITH_FRAME_POINTERS } StackRequest;
+
+typedef struct {
+    const GPtrArray *images;
+    gboolean force;  /* go on although the images are not the firmware */
+    guint32 rate_hz; /* 0 for the firmware's own */
+    StackRequest stacks;
+} AgentRequest;
+
+typedef struct AgentCapture AgentCapture;
+
+/* The images, `link` and `sink` must outlive the result. */
+AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSink *sink);
+
+/* Gives the agent back the settings that it had. */
+void agent_capture_free(AgentCapture *capture);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgentCapture, agent_capture_free)
+
+/* Decodes what it can of `bytes` and removes that. `at_end` says that no more will follow. */
+gboolean agent_capture_feed(AgentCapture *capture, GByteArray *bytes, gboolean at_end,
+                            GError **error);
+
+/* Bytes that were neither a whole frame nor text. */
+guint64 agent_capture_noise(const AgentCapture *capture);
+
+/* Seconds of the target's time since the first sample could have come. */
+double agent_capture_seconds(const AgentCapture *capture);
+
+/* Fails with the likely reason why the method has not begun. `source` is for the message. */
+gboolean agent_capture_explain_silence(const AgentCapture *capture, const char *source,
+                                       GError **error);

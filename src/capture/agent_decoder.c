@@ -1,0 +1,258 @@
+#include "capture/agent_decoder.h"
+
+#include "capture/stack_decoder.h"
+
+/* A sample of the frame in hand. */
+typedef struct {
+    guint32 periods; /* the agent's total once it was taken */
+    guint32 pc, context;
+    Evidence evidence;
+    guint first_clue;
+} Pending;
+
+/* How far the agent's totals have been accounted for. */
+typedef struct {
+    guint32 periods, paused, dropped;
+} Totals;
+
+struct AgentDecoder {
+    EventSink *sink;
+    Restatement last;
+    gboolean has_last, wanted, started;
+    gboolean in_step; /* no frame is missing since `last` */
+    guint8 next_sequence;
+    Totals totals;
+    guint32 heard_of; /* the highest total of periods in any frame */
+
+    /* One moment: the agent's periods and time, and the recording's time. */
+    guint32 anchor_periods;
+    guint64 anchor_time, now;
+    double blind_debt;
+
+    guint32 pc, context;
+    StackDecoder stacks;
+    GArray *pending, *clues;
+};
+
+AgentDecoder *agent_decoder_new(EventSink *sink)
+{
+    AgentDecoder *self = g_new0(AgentDecoder, 1);
+    self->sink = sink;
+    self->pending = g_array_new(FALSE, FALSE, sizeof(Pending));
+    self->clues = g_array_new(FALSE, FALSE, sizeof(Clue));
+    return self;
+}
+
+void agent_decoder_free(AgentDecoder *self)
+{
+    g_array_unref(self->pending);
+    g_array_unref(self->clues);
+    g_free(self);
+}
+
+guint64 agent_decoder_time(const AgentDecoder *self)
+{
+    return self->now;
+}
+
+static gboolean emit(AgentDecoder *self, Event event, GError **error)
+{
+    return self->sink->take(self->sink, &event, error);
+}
+
+/* `periods` is a difference of totals, which is negative if they are inconsistent. */
+static gboolean emit_loss(AgentDecoder *self, LossCause cause, guint32 periods, GError **error)
+{
+    return (gint32)periods <= 0 ||
+           emit(self, (Event){EVENT_LOSS, .loss = {self->now, cause, periods}}, error);
+}
+
+static void move_anchor(AgentDecoder *self, guint32 periods, guint64 time)
+{
+    gint32 steps = (gint32)(periods - self->anchor_periods);
+    if (time != 0)
+        self->now += time - self->anchor_time;
+    else if (steps > 0) /* with no clock, count periods */
+        self->now += (guint64)steps * self->last.clock_hz / self->last.settings.rate_hz;
+    self->anchor_periods = periods;
+    self->anchor_time = time;
+}
+
+/* The timer stands still while the agent works. What neither accounts for, a sample was late by. */
+static gboolean emit_cost(AgentDecoder *self, const Restatement *next, GError **error)
+{
+    const Restatement *last = &self->last;
+    guint64 elapsed = next->time - last->time;
+    if (elapsed == 0 || elapsed > G_MAXUINT32)
+        return TRUE;
+    guint32 own = next->own_ticks - last->own_ticks;
+    guint32 period = last->timer_hz / last->settings.rate_hz;
+    double timed =
+        (double)(next->periods - last->periods) * period * last->clock_hz / last->timer_hz;
+    /* Jitter can make this negative, and a later stretch makes up for that. */
+    double blind = (double)elapsed - own - timed + self->blind_debt;
+    self->blind_debt = MIN(blind, 0);
+    return emit(self,
+                (Event){EVENT_COST, .cost = {self->now, elapsed, own, (guint64)MAX(blind, 0)}},
+                error);
+}
+
+static gboolean emit_missing(AgentDecoder *self, const Restatement *next, GError **error)
+{
+    guint32 dropped = next->dropped - self->totals.dropped;
+    guint32 paused = next->paused - self->totals.paused;
+    return emit_loss(self, LOST_BY_AGENT, dropped, error) &&
+           emit_loss(self, LOST_ON_LINK, next->periods - self->totals.periods - paused - dropped,
+                     error);
+}
+
+gboolean agent_decoder_finish(AgentDecoder *self, GError **error)
+{
+    return !self->wanted ||
+           emit_loss(self, LOST_ON_LINK, self->heard_of - self->totals.periods, error);
+}
+
+static gboolean account(AgentDecoder *self, const Restatement *next, gboolean joined_late,
+                        GError **error)
+{
+    if (!self->started) {
+        /* We cannot tell where in the last stretch we came in, so all of it counts. */
+        guint32 missed = MIN(next->periods_since_last, next->periods - next->paused);
+        return self->has_last || !joined_late || emit_loss(self, LOST_ON_LINK, missed, error);
+    }
+    gboolean was_reset = next->is_first || next->time < self->anchor_time ||
+                         (gint32)(next->periods - self->heard_of) < 0;
+    if (was_reset) {
+        if (!agent_decoder_finish(self, error) ||
+            !emit(self, (Event){EVENT_RESET, .reset_time = self->now}, error))
+            return FALSE;
+        self->totals = (Totals){0};
+        self->anchor_periods = 0;
+        self->anchor_time = 0;
+    }
+    move_anchor(self, next->periods, next->time);
+    return !self->wanted ||
+           (emit_missing(self, next, error) && (was_reset || emit_cost(self, next, error)));
+}
+
+gboolean agent_decoder_restate(AgentDecoder *self, const Restatement *restatement, gboolean wanted,
+                               gboolean joined_late, GError **error)
+{
+    if ((wanted || self->started) && !account(self, restatement, joined_late, error))
+        return FALSE;
+    self->last = *restatement;
+    self->has_last = self->in_step = TRUE;
+    self->wanted = wanted;
+    self->started |= wanted;
+    self->totals = (Totals){restatement->periods, restatement->paused, restatement->dropped};
+    self->heard_of = self->anchor_periods = restatement->periods;
+    self->anchor_time = restatement->time;
+    self->pc = restatement->code[0].start;
+    self->context = 0;
+    stack_decoder_reset(&self->stacks, &self->last);
+    return TRUE;
+}
+
+static guint32 take_code(Cursor *in)
+{
+    guint32 first = (guint32)cursor_fixed(in, 1);
+    if (first >= WIRE_CODE_LONG)
+        return (first - WIRE_CODE_LONG) | (guint32)cursor_varint(in) << WIRE_CODE_LONG_BITS;
+    if (first >= WIRE_CODE_MEDIUM)
+        return (first - WIRE_CODE_MEDIUM) << 8 | (guint32)cursor_fixed(in, 1);
+    return first;
+}
+
+static void read_sample(AgentDecoder *self, Cursor *in, guint32 code, guint32 periods)
+{
+    self->pc += code & 1 ? ~code : code;
+    Pending sample = {periods, self->pc, self->context, .first_clue = self->clues->len};
+    if (self->last.settings.detail != MCUPERF_PC_ONLY && self->context != WIRE_CONTEXT_HIDDEN)
+        stack_decoder_read(&self->stacks, in, &sample.evidence, self->clues);
+    g_array_append_val(self->pending, sample);
+}
+
+/* Fills `pending`, and returns the totals after the last record. */
+static Totals read_records(AgentDecoder *self, Cursor *in, guint32 weight)
+{
+    Totals totals = self->totals;
+    g_array_set_size(self->pending, 0);
+    g_array_set_size(self->clues, 0);
+    while (cursor_left(in) && !in->overrun) {
+        guint32 code = take_code(in);
+        if (code >= WIRE_SAMPLE) {
+            totals.periods += weight;
+            read_sample(self, in, code - WIRE_SAMPLE, totals.periods);
+            continue;
+        }
+        guint32 value = (guint32)cursor_varint(in);
+        if (code == WIRE_CONTEXT) {
+            self->context = value;
+        } else if (code == WIRE_PAUSED || code == WIRE_DROPPED) {
+            totals.periods += value;
+            *(code == WIRE_PAUSED ? &totals.paused : &totals.dropped) += value;
+        } else {
+            in->overrun = TRUE;
+        }
+    }
+    return totals;
+}
+
+/* Only frames carry times, so samples are spread between the two anchors by their periods. */
+static gboolean emit_samples(AgentDecoder *self, guint32 weight, guint32 from_periods,
+                             guint64 from_time, GError **error)
+{
+    guint32 span = self->anchor_periods - from_periods;
+    double ticks = span ? (double)(self->now - from_time) / span : 0;
+    for (guint i = 0; i < self->pending->len; i++) {
+        Pending *pending = &g_array_index(self->pending, Pending, i);
+        Sample sample = {.how = {.weight = weight, .timing = TIME_INTERPOLATED},
+                         .time = from_time + (guint64)(ticks * (pending->periods - from_periods))};
+        if (pending->context == WIRE_CONTEXT_HIDDEN) {
+            sample.how.state = STATE_SECURE;
+        } else {
+            sample.pc = pending->pc;
+            sample.how.context.interrupt = pending->context;
+            if (pending->evidence.clue_count)
+                pending->evidence.clues = &g_array_index(self->clues, Clue, pending->first_clue);
+            if (self->last.settings.detail != MCUPERF_PC_ONLY)
+                sample.evidence = &pending->evidence;
+        }
+        if (!emit(self, (Event){EVENT_SAMPLE, .sample = sample}, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean agent_decoder_take(AgentDecoder *self, WireFrame *frame, GError **error)
+{
+    self->in_step &= frame->restates || frame->sequence == self->next_sequence;
+    self->next_sequence = (guint8)(frame->sequence + 1);
+    guint32 weight = (guint32)cursor_varint(&frame->body);
+    Totals totals = {0};
+    if (self->in_step) {
+        totals = read_records(self, &frame->body, weight);
+        self->in_step =
+            !frame->body.overrun && weight != 0 && (guint16)totals.periods == frame->periods;
+    }
+    if (!self->in_step) {
+        /* A step back is a frame from after a reset, which its restatement will show. */
+        gint16 ahead = (gint16)(frame->periods - self->heard_of);
+        self->heard_of += ahead > 0 ? (guint32)ahead : 0;
+        return TRUE;
+    }
+
+    guint32 dropped = totals.dropped - self->totals.dropped;
+    self->totals = totals;
+    self->heard_of = totals.periods;
+    if (!self->wanted)
+        return TRUE;
+    /* A restatement's time is that of the first period after it. */
+    guint32 from_periods = self->anchor_periods + (frame->restates ? weight : 0);
+    guint64 from_time = self->now;
+    if (!emit_loss(self, LOST_BY_AGENT, dropped, error))
+        return FALSE;
+    move_anchor(self, totals.periods,
+                self->anchor_time + (guint32)(frame->time - (guint32)self->anchor_time));
+    return emit_samples(self, weight, from_periods, from_time, error);
+}

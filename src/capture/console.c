@@ -1,0 +1,80 @@
+#include "capture/console.h"
+
+#include "core/wire.h"
+
+enum { LONGEST_LINE = 1024, SHORTEST_TEXT_AFTER_NOISE = 6 };
+
+static gboolean is_plain(char byte)
+{
+    return g_ascii_isprint(byte) || byte == '\t' || byte == '\r' || byte == '\033';
+}
+
+/* Text may hold a few odd bytes, such as a degree sign in Latin-1. */
+static gboolean is_noise(const GString *line)
+{
+    gboolean is_utf8 = g_utf8_validate_len(line->str, line->len, NULL);
+    gsize odd = 0;
+    for (gsize i = 0; i < line->len; i++) {
+        if ((guint8)line->str[i] == WIRE_SYNC)
+            return TRUE;
+        odd += !is_plain(line->str[i]) && !(is_utf8 && (guint8)line->str[i] >= 0x80);
+    }
+    return odd * 4 > line->len;
+}
+
+static void drop_noise(Console *self, gsize size)
+{
+    self->noise_bytes += size;
+    g_string_erase(self->line, 0, (gssize)size);
+}
+
+static GString *end_line(Console *self)
+{
+    GString *line = self->line;
+    if (self->after_noise || is_noise(line)) {
+        /* What a plain printf() wrote into the middle of a frame is still worth showing. */
+        gsize text = 0;
+        while (text < line->len && is_plain(line->str[line->len - 1 - text]))
+            text++;
+        self->after_noise = text < SHORTEST_TEXT_AFTER_NOISE;
+        drop_noise(self, self->after_noise ? line->len : line->len - text);
+        if (self->after_noise)
+            return NULL;
+    }
+    self->text_bytes += line->len + 1;
+    while (line->len && line->str[line->len - 1] == '\r')
+        g_string_truncate(line, line->len - 1);
+    self->line = g_string_new("");
+    return line;
+}
+
+GString *console_take(Console *self, Cursor *bytes)
+{
+    while (cursor_left(bytes)) {
+        char byte = (char)cursor_fixed(bytes, 1);
+        if (byte != '\n')
+            g_string_append_c(self->line, byte);
+        GString *line = byte == '\n' || self->line->len == LONGEST_LINE ? end_line(self) : NULL;
+        if (line)
+            return line;
+    }
+    return NULL;
+}
+
+void console_note_frame(Console *self)
+{
+    /* A frame can come in the middle of a UTF-8 sequence, which takes up to four bytes. */
+    const char *valid_end = NULL;
+    g_utf8_validate_len(self->line->str, self->line->len, &valid_end);
+    gsize rest = self->line->len - (gsize)(valid_end - self->line->str);
+    gboolean is_split =
+        rest > 0 && rest < 4 && g_utf8_get_char_validated(valid_end, (gssize)rest) == (gunichar)-2;
+    if (self->after_noise || (!is_split && is_noise(self->line)))
+        drop_noise(self, self->line->len);
+    self->after_noise = FALSE;
+}
+
+GString *console_finish(Console *self)
+{
+    return self->line->len ? end_line(self) : NULL;
+}

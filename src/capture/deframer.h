@@ -1,0 +1,28 @@
+/* Separates the agent's frames from whatever else is on the link. */
+#pragma once
+
+#include "util/cursor.h"
+
+/* A frame whose checksum is right. */
+typedef struct {
+    gboolean restates;
+    guint8 sequence;
+    Cursor body;
+    guint16 periods; /* low bits of the agent's totals at the frame's end */
+    guint32 time;
+} WireFrame;
+
+typedef enum { PIECE_NONE, PIECE_FRAME, PIECE_OTHER } PieceKind;
+
+typedef struct {
+    PieceKind kind;
+    Cursor bytes;
+    WireFrame frame;
+} Piece;
+
+/* Takes the next piece from `in`. Gives PIECE_NONE if `in` is empty or, unless `at_end` is set,
+ * holds only what may be the start of a frame. */
+Piece deframe(Cursor *in, gboolean at_end);
+
+/* The checksum of a frame or a command of `size` bytes in all. */
+guint32 frame_checksum(const guint8 *bytes, gsize size);

@@ -1,0 +1,54 @@
+/* The commands, and what they share. Only this folder prints or exits. */
+#pragma once
+
+#include <glib.h>
+
+#include "profile/profile.h"
+#include "recording/writer.h"
+
+#define DEFAULT_RECORDING "mcuperf.data"
+
+/* Each takes its arguments with its own name first. */
+gboolean command_record(char **arguments, GError **error);
+gboolean command_report(char **arguments, GError **error);
+gboolean command_export(char **arguments, GError **error);
+gboolean command_import(char **arguments, GError **error);
+
+typedef struct {
+    const char *operands; /* as --help shows them; NULL if there are none */
+    const char *summary, *examples;
+    const GOptionEntry *options;
+    const GOptionEntry *more_options; /* or NULL */
+} Usage;
+
+/* Stores the options, or prints the help and exits. The caller frees `operands`. */
+gboolean parse_arguments(char **arguments, const Usage *usage, char ***operands, GError **error);
+
+/* Writes "mcuperf: " and a message to standard error, with any control characters made harmless. */
+void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Writes a result to `path`, or to standard output if that is NULL or "-". */
+gboolean write_result(const GString *result, const char *path, GError **error);
+
+/* Fails if writing `output` would destroy one of `inputs`, which ends with NULL or is NULL. */
+gboolean check_not_an_input(const char *output, char *const *inputs, GError **error);
+
+/* Opens a recording that starts with `images`. Returns NULL on failure. */
+RecordingWriter *start_recording(const char *path, WriteMode mode, const GPtrArray *images,
+                                 gboolean embed, GError **error);
+
+/* The options of the commands that read recordings. */
+typedef struct {
+    char **recordings, **images;
+    char *time;
+    gboolean split_inlined, force;
+    GOptionEntry entries[6];
+} InputOptions;
+
+void input_options_init(InputOptions *options);
+void input_options_clear(InputOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputOptions, input_options_clear)
+
+/* Completes `query` from the options, reads every recording and prints any warnings. Returns the
+ * finished profile, or NULL on failure. */
+Profile *load_profile(InputOptions *options, Query *query, GError **error);

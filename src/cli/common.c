@@ -1,0 +1,106 @@
+/* Arguments, messages and output files. */
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "util/error.h"
+#include "util/text.h"
+
+/* GLib takes "-F 1000" but not "-F1000", which perf's users type. */
+static char **detach_values(char **arguments, const Usage *usage)
+{
+    g_autoptr(GString) letters = g_string_new("");
+    const GOptionEntry *lists[] = {usage->options, usage->more_options};
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const GOptionEntry *entry = lists[i]; entry && entry->long_name; entry++)
+            if (entry->short_name && entry->arg != G_OPTION_ARG_NONE)
+                g_string_append_c(letters, entry->short_name);
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; *arguments; arguments++) {
+        const char *word = *arguments;
+        gboolean attached = word[0] == '-' && word[1] && strchr(letters->str, word[1]) && word[2];
+        if (attached)
+            g_strv_builder_add(builder, (char[]){'-', word[1], '\0'});
+        g_strv_builder_add(builder, attached ? word + 2 : word);
+    }
+    return g_strv_builder_end(builder);
+}
+
+gboolean parse_arguments(char **arguments, const Usage *usage, char ***operands, GError **error)
+{
+    g_autofree char *program = g_strconcat("mcuperf ", arguments[0], NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, usage->examples);
+    g_option_context_add_main_entries(context, usage->options, NULL);
+    if (usage->more_options)
+        g_option_context_add_main_entries(context, usage->more_options, NULL);
+    GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, operands, NULL, usage->operands},
+        {0}};
+    if (usage->operands)
+        g_option_context_add_main_entries(context, rest, NULL);
+
+    g_auto(GStrv) words = detach_values(arguments, usage);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &words, &cause))
+        return fail_usage(error, "%s.\n`%s --help` lists the options.", cause->message, program);
+    return !words[1] || fail_usage(error, "%s does not take '%s'.\nName a recording with -i.",
+                                   arguments[0], words[1]);
+}
+
+void say(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *message = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *printable = text_printable(message, -1, "\n");
+    (void)fprintf(stderr, "mcuperf: %s\n", printable);
+}
+
+gboolean write_result(const GString *result, const char *path, GError **error)
+{
+    gboolean to_file = path && strcmp(path, "-") != 0;
+    FILE *file = to_file ? g_fopen(path, "wb") : stdout;
+    if (!file)
+        return fail_to_write(error, path, errno);
+    gboolean written = fwrite(result->str, 1, result->len, file) == result->len;
+    if ((to_file ? fclose(file) : fflush(file)) == 0 && written)
+        return TRUE;
+    return to_file ? fail_to_write(error, path, errno)
+                   : fail(error, "cannot write the output: %s.", g_strerror(errno));
+}
+
+gboolean check_not_an_input(const char *output, char *const *inputs, GError **error)
+{
+    GStatBuf target;
+    GStatBuf input;
+    if (!output || g_stat(output, &target) != 0 || !S_ISREG(target.st_mode))
+        return TRUE;
+    for (; inputs && *inputs; inputs++)
+        if (g_stat(*inputs, &input) == 0 && input.st_dev == target.st_dev &&
+            input.st_ino == target.st_ino)
+            return fail_usage(error, "-o %s would overwrite an input.\nName another file.", output);
+    return TRUE;
+}
+
+RecordingWriter *start_recording(const char *path, WriteMode mode, const GPtrArray *images,
+                                 gboolean embed, GError **error)
+{
+    g_autoptr(RecordingWriter) writer = recording_writer_open(path, mode, error);
+    for (guint i = 0; writer && i < images->len; i++) {
+        const Image *image = images->pdata[i];
+        g_autofree char *absolute = g_canonicalize_filename(image->path, NULL);
+        g_autofree char *sha256 = image_sha256(image);
+        Event event = {EVENT_IMAGE,
+                       .image = {absolute, sha256, embed ? image->object->contents : NULL}};
+        EventSink *sink = recording_writer_sink(writer);
+        if (!sink->take(sink, &event, error))
+            return NULL;
+    }
+    return g_steal_pointer(&writer);
+}

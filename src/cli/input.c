@@ -1,0 +1,83 @@
+/* The options of the commands that read recordings, and the reading. */
+#include <math.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "profile/load.h"
+#include "util/error.h"
+#include "util/units.h"
+
+void input_options_init(InputOptions *self)
+{
+    *self = (InputOptions){
+        .entries = {
+            {"input", 'i', 0, G_OPTION_ARG_FILENAME_ARRAY, &self->recordings,
+             "Read this recording (" DEFAULT_RECORDING "); several are merged", "FILE"},
+            {"inline", 0, 0, G_OPTION_ARG_NONE, &self->split_inlined,
+             "Show inlined functions apart from those that hold them", NULL},
+            {"time", 0, 0, G_OPTION_ARG_FILENAME, &self->time,
+             "Count only this stretch, such as 1.5s..4s, 500ms.. or ..2s", "FROM..TO"},
+            {"image", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->images,
+             "Name addresses from this ELF file, not from the recording's", "FILE"},
+            {"force", 0, 0, G_OPTION_ARG_NONE, &self->force,
+             "Use --image even if it is not the firmware that ran", NULL},
+        }};
+}
+
+void input_options_clear(InputOptions *self)
+{
+    g_strfreev(self->recordings);
+    g_strfreev(self->images);
+    g_free(self->time);
+}
+
+static gboolean parse_range(const char *text, Query *query, GError **error)
+{
+    const char *dots = strstr(text, "..");
+    if (!dots || dots[2] == '.')
+        return fail_usage(error, "--time: '%s' is not FROM..TO.\nWrite it like 1.5s..4s or ..2s.",
+                          text);
+    g_autofree char *from = g_strndup(text, (gsize)(dots - text));
+    query->has_range = TRUE;
+    query->from = 0;
+    query->to = INFINITY;
+    if ((*from && !parse_seconds("--time", from, &query->from, error)) ||
+        (dots[2] && !parse_seconds("--time", dots + 2, &query->to, error)))
+        return FALSE;
+    return query->from < query->to ||
+           fail_usage(error, "--time: '%s' does not end after it starts.", text);
+}
+
+static gboolean check_samples(const Profile *profile, const InputOptions *options, GError **error)
+{
+    if (profile->census.samples)
+        return TRUE;
+    if (!options->time)
+        say("no samples were recorded.\nCheck that the firmware calls mcuperf_start().");
+    else if (profile->summary.timed)
+        say("no samples lie in --time %s.", options->time);
+    else
+        return fail(error, "--time: no sample in %s has a time.", options->recordings[0]);
+    return TRUE;
+}
+
+Profile *load_profile(InputOptions *options, Query *query, GError **error)
+{
+    query->grouping.split_inlined = options->split_inlined;
+    if (options->time && !parse_range(options->time, query, error))
+        return NULL;
+    if (!options->recordings)
+        options->recordings = g_strdupv((char *[]){DEFAULT_RECORDING, NULL});
+    g_autoptr(GPtrArray) images = images_open(options->images, error);
+    if (!images)
+        return NULL;
+
+    g_autoptr(Profile) profile = profile_new(query);
+    for (char **path = options->recordings; *path; path++)
+        if (!profile_load(profile, *path, &(ImageChoice){images, options->force}, error))
+            return NULL;
+    profile_finish(profile);
+    for (guint i = 0; i < profile->warnings->len; i++)
+        say("%s", (const char *)profile->warnings->pdata[i]);
+    return check_samples(profile, options, error) ? g_steal_pointer(&profile) : NULL;
+}

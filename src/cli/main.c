@@ -1,0 +1,63 @@
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/signals.h"
+#include "util/error.h"
+
+static const struct {
+    const char *name, *summary;
+    gboolean (*run)(char **arguments, GError **error);
+} commands[] = {
+    {"record", "Sample running firmware into a recording", command_record},
+    {"report", "Show where the time went, and who called", command_report},
+    {"export", "Write a recording in another tool's format", command_export},
+    {"import", "Make a recording from a list of addresses", command_import},
+};
+
+static void print_commands(FILE *out)
+{
+    (void)fputs("Usage: mcuperf COMMAND [OPTION...]\n\n"
+                "A sampling profiler for microcontrollers.\n\nCommands:\n",
+                out);
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+        (void)fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    (void)fputs("\n`mcuperf COMMAND --help` lists a command's options.\n", out);
+}
+
+static gboolean run(char **arguments, GError **error)
+{
+    const char *name = arguments[0];
+    if (strcmp(name, "help") == 0 && arguments[1])
+        return run((char *[]){arguments[1], "--help", NULL}, error);
+    if (strcmp(name, "help") == 0 || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        print_commands(stdout);
+        return TRUE;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("mcuperf " MCUPERF_VERSION);
+        return TRUE;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(arguments, error);
+    return fail_usage(error, "'%s' is not a command.\n`mcuperf --help` lists them.", name);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set, so that numbers look the same everywhere. */
+    (void)setlocale(LC_CTYPE, "");
+    g_setenv("GIO_USE_VFS", "local", TRUE);
+    signals_report_write_errors();
+    if (argc < 2) {
+        print_commands(stderr);
+        return ERROR_USAGE;
+    }
+    g_autoptr(GError) error = NULL;
+    if (run(argv + 1, &error))
+        return 0;
+    say("%s", error->message);
+    return error->domain == MCUPERF_ERROR ? error->code : ERROR_FAILED;
+}

@@ -1,0 +1,123 @@
+/* mcuperf report */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "util/error.h"
+#include "view/view.h"
+
+#define TREE_LIMIT_PERCENT 0.5
+
+typedef struct {
+    const char *name;
+    void (*write)(const Report *report, GString *out);
+} Format;
+
+static const Format *find_format(const char *name, GError **error)
+{
+    static const Format formats[] = {
+        {"text", report_write_text}, {"csv", report_write_csv}, {"json", report_write_json}};
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (!name || g_ascii_strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    (void)fail_usage(error, "--format: '%s' is not text, csv or json.", name);
+    return NULL;
+}
+
+static gboolean parse_limit(const char *text, double *percent, GError **error)
+{
+    char *end = NULL;
+    *percent = g_ascii_strtod(text, &end);
+    return (end != text && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent <= 100) ||
+           fail_usage(error, "--percent-limit: '%s' is not a number from 0 to 100.", text);
+}
+
+static gboolean fail_to_find(const Profile *profile, GError **error)
+{
+    enum { MOST_HINTS = 5 };
+    const char *callee = profile->query.callee;
+    g_autofree char *wanted = g_ascii_strdown(callee, -1);
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
+    for (guint i = 0; i < profile->rows.all->len && alike->len < MOST_HINTS; i++) {
+        const char *function = ((const Row *)profile->rows.all->pdata[i])->function;
+        g_autofree char *name = g_ascii_strdown(function, -1);
+        if ((strstr(name, wanted) || strstr(wanted, name)) &&
+            !g_ptr_array_find(alike, function, NULL))
+            g_ptr_array_add(alike, (gpointer)function);
+    }
+    g_ptr_array_add(alike, NULL);
+    g_autofree char *hints = g_strjoinv(", ", (char **)alike->pdata);
+    if (*hints)
+        return fail(error, "no sample has a function '%s' on its stack.\nSimilar names: %s.",
+                    callee, hints);
+    return fail(error,
+                "no sample has a function '%s' on its stack.\n"
+                "`mcuperf report` lists those that do. An inlined function needs --inline.",
+                callee);
+}
+
+static gboolean check_shape(const Profile *profile, GError **error)
+{
+    const Query *query = &profile->query;
+    if (query->shape == SHAPE_FLAT || profile->census.samples == 0)
+        return TRUE;
+    if (!profile->summary.with_stacks && !query->grouping.split_inlined)
+        return fail(error, "%s needs call stacks, and none were recorded.\nRecord with -g.",
+                    query->shape == SHAPE_TREE ? "--tree" : "--callers");
+    return profile->root.children->len > 0 || fail_to_find(profile, error);
+}
+
+gboolean command_report(char **arguments, GError **error)
+{
+    g_auto(InputOptions) input;
+    input_options_init(&input);
+    g_autofree char *keys = NULL;
+    g_autofree char *callee = NULL;
+    g_autofree char *format_name = NULL;
+    g_autofree char *limit_text = NULL;
+    gboolean tree = FALSE;
+    const GOptionEntry options[] = {
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
+         "Group by function, line, file, address, section, image, context or core", "KEY[,KEY]"},
+        {"tree", 0, 0, G_OPTION_ARG_NONE, &tree, "Show the call tree", NULL},
+        {"callers", 0, 0, G_OPTION_ARG_FILENAME, &callee, "Show who calls this function",
+         "FUNCTION"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default), csv or json",
+         "FORMAT"},
+        {"percent-limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
+         "Leave out what has a smaller total (0.5 for trees as text, else 0)", "PERCENT"},
+        {0}};
+    const Usage usage = {NULL, "Shows where the time went, with a 95% interval for each share.",
+                         "Examples:\n"
+                         "  mcuperf report --callers memcpy\n"
+                         "  mcuperf report --by context,function --time 2s..5s\n",
+                         options, input.entries};
+    Query query = {.shape = SHAPE_FLAT};
+    const Format *format = NULL;
+    if (!parse_arguments(arguments, &usage, NULL, error) ||
+        !grouping_parse(&query.grouping, keys ? keys : "function", error) ||
+        !(format = find_format(format_name, error)))
+        return FALSE;
+    if (tree && callee)
+        return fail_usage(error, "--tree and --callers do not go together.");
+    if (callee && !grouping_has(&query.grouping, KEY_FUNCTION))
+        query.grouping.keys[query.grouping.key_count++] = KEY_FUNCTION;
+    query.shape = callee ? SHAPE_CALLERS : tree ? SHAPE_TREE : SHAPE_FLAT;
+    query.callee = callee;
+    double limit = tree && format->write == report_write_text ? TREE_LIMIT_PERCENT : 0;
+    if (limit_text && !parse_limit(limit_text, &limit, error))
+        return FALSE;
+
+    g_autoptr(Profile) profile = load_profile(&input, &query, error);
+    if (!profile || !check_shape(profile, error))
+        return FALSE;
+    g_autoptr(GString) out = g_string_new("");
+    if (format->write == report_write_csv) { /* CSV has no place for it */
+        report_write_summary(profile, out);
+        (void)fputs(out->str, stderr);
+        g_string_truncate(out, 0);
+    }
+    g_autoptr(Report) report = report_new(profile, limit / 100);
+    format->write(report, out);
+    return write_result(out, NULL, error);
+}

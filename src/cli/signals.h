@@ -1,0 +1,11 @@
+/* The process's signals. */
+#pragma once
+
+#include <glib.h>
+
+/* Makes a write past a file size limit fail, where it would kill the process. */
+void signals_report_write_errors(void);
+
+/* From now on Ctrl-C, SIGTERM and SIGHUP only raise a flag, and a closed pipe is harmless. */
+void signals_defer_stop(void);
+gboolean signals_stop_requested(void);

@@ -1,0 +1,30 @@
+#include "cli/signals.h"
+
+#include <signal.h>
+
+static volatile sig_atomic_t stop_requested;
+
+void signals_report_write_errors(void)
+{
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+static void request_stop(int number)
+{
+    (void)number;
+    stop_requested = 1;
+}
+
+void signals_defer_stop(void)
+{
+    struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGHUP, &action, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+}
+
+gboolean signals_stop_requested(void)
+{
+    return stop_requested != 0;
+}

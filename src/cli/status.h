@@ -1,0 +1,28 @@
+/* The line that shows how a recording is going. On a terminal it is redrawn in place. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    double seconds; /* of the target's time */
+    guint64 taken, weight, lost;
+    guint64 bytes;
+} Progress;
+
+typedef struct {
+    guint32 baud; /* 0 if the link has none */
+    gboolean on_terminal, is_drawn;
+    gint64 last_update;
+    Progress last;
+} StatusLine;
+
+StatusLine status_line_new(guint32 baud);
+
+/* Shows rates since the last time that it did; it may be called as often as is convenient. */
+void status_line_update(StatusLine *status, const Progress *progress);
+
+/* Makes way for other output. */
+void status_line_erase(StatusLine *status);
+
+/* The counts of `to`, and the rates since `from`. The caller frees the text. */
+char *progress_describe(const Progress *from, const Progress *to, guint32 baud);

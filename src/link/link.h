@@ -1,0 +1,37 @@
+/* Byte streams to a board: serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH and exec:COMMAND. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    LINK_OPEN,   /* more may come */
+    LINK_AWAY,   /* the port has vanished, and each read tries to open it again */
+    LINK_ENDED,  /* nothing more will come */
+    LINK_FAILED, /* the same, with an error */
+} LinkStatus;
+
+typedef enum { LINE_DEFAULT, LINE_ON, LINE_OFF } LineLevel;
+
+typedef struct {
+    LineLevel dtr, rts; /* only a serial port takes other than the default */
+} LinkOptions;
+
+typedef struct Link Link;
+
+/* Each kind of link embeds this as its first member. */
+struct Link {
+    /* Waits at most `timeout_ms`, and appends whatever has come to `bytes`. */
+    LinkStatus (*read)(Link *link, GByteArray *bytes, guint timeout_ms, GError **error);
+    /* Sends what it can without waiting; the protocol repeats what matters. NULL if the link
+     * leads one way only. */
+    void (*write)(Link *link, const guint8 *bytes, gsize count);
+    void (*free)(Link *link);
+    guint32 baud;      /* 0 unless it is a serial port */
+    gboolean is_saved; /* it replays bytes, so the host's clock says nothing about them */
+};
+
+/* Returns NULL on failure. */
+Link *link_open(const char *source, const LinkOptions *options, GError **error);
+
+void link_free(Link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)

@@ -1,0 +1,149 @@
+#include "profile/feeder.h"
+
+struct Feeder {
+    EventSink sink;
+    Profile *profile;
+    const GPtrArray *images;
+    CpuFamily cpu;
+    gboolean stratified;
+    double clock_hz;
+    guint64 first_time, last_time; /* of the samples that were counted */
+
+    gboolean by_context, by_core;
+    Map frames; /* address, and what else its rows depend on -> Row ** */
+    Unwinder *unwinder;
+    GArray *stack;   /* StackFrame */
+    GPtrArray *path; /* Row */
+};
+
+static gboolean is_in_range(const Feeder *self, guint64 time)
+{
+    const Query *query = &self->profile->query;
+    if (!query->has_range)
+        return TRUE;
+    double seconds = (double)time / self->clock_hz;
+    return seconds >= query->from && seconds < query->to;
+}
+
+static inline Row **rows_at(Feeder *self, const Circumstances *how, StackFrame frame)
+{
+    guint64 variant = (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
+                      (self->by_core ? how->core << 4 : 0) | how->state << 1 |
+                      (frame.function_only ? 1 : 0);
+    Row **rows = map_get(&self->frames, frame.address, variant);
+    if (G_UNLIKELY(!rows)) {
+        rows = rows_for_frame(&self->profile->rows,
+                              &(Whereabouts){self->images, self->cpu, how, frame});
+        map_add(&self->frames, frame.address, variant, rows);
+    }
+    return rows;
+}
+
+static void add_stack(Feeder *self, const Sample *sample)
+{
+    StackEnd end = unwind(self->unwinder, sample, self->stack);
+    Summary *summary = &self->profile->summary;
+    summary->with_stacks += sample->how.weight;
+    summary->stack_ends[end] += sample->how.weight;
+
+    g_ptr_array_set_size(self->path, 0);
+    for (guint i = 0; i < self->stack->len; i++) {
+        StackFrame frame = g_array_index(self->stack, StackFrame, i);
+        for (Row **row = rows_at(self, &sample->how, frame); *row; row++)
+            g_ptr_array_add(self->path, *row);
+    }
+    profile_add(self->profile, (Row **)self->path->pdata, self->path->len, end != STACK_COMPLETE,
+                sample->how.weight);
+}
+
+static inline void add_sample(Feeder *self, const Sample *sample)
+{
+    Profile *profile = self->profile;
+    if (sample->how.timing != TIME_NONE && self->clock_hz > 0) {
+        profile->summary.timed++;
+        if (!is_in_range(self, sample->time))
+            return;
+        self->first_time = MIN(self->first_time, sample->time);
+        self->last_time = MAX(self->last_time, sample->time);
+        profile->census.spacing = self->stratified ? SPACING_STRATIFIED : SPACING_TIMED;
+    } else if (profile->query.has_range) {
+        return;
+    } else {
+        profile->census.spacing = SPACING_UNKNOWN;
+    }
+
+    if (sample->evidence) {
+        add_stack(self, sample);
+        return;
+    }
+    Row **rows = rows_at(self, &sample->how, (StackFrame){sample->pc, FALSE});
+    guint depth = 1;
+    while (rows[depth])
+        depth++;
+    profile_add(profile, rows, depth, FALSE, sample->how.weight);
+}
+
+static void add_cost(const Feeder *self, const CostEvent *cost)
+{
+    Summary *summary = &self->profile->summary;
+    if (self->clock_hz > 0 && is_in_range(self, cost->time - cost->elapsed / 2)) {
+        summary->costed_seconds += (double)cost->elapsed / self->clock_hz;
+        summary->own_seconds += (double)cost->own / self->clock_hz;
+        summary->blind_seconds += (double)cost->blind / self->clock_hz;
+    }
+}
+
+static gboolean take(EventSink *sink, const Event *event, GError **error)
+{
+    (void)error;
+    Feeder *self = (Feeder *)sink;
+    Summary *summary = &self->profile->summary;
+    if (G_LIKELY(event->type == EVENT_SAMPLE)) {
+        add_sample(self, &event->sample);
+    } else if (event->type == EVENT_METHOD) {
+        self->cpu = event->method.cpu;
+        self->stratified = event->method.stratified;
+    } else if (event->type == EVENT_CLOCK && event->clock.id == 0) {
+        self->clock_hz = (double)event->clock.hz;
+    } else if (event->type == EVENT_LOSS && is_in_range(self, event->loss.time)) {
+        *(event->loss.cause == LOST_BY_AGENT ? &summary->lost_by_agent : &summary->lost_on_link) +=
+            event->loss.weight;
+    } else if (event->type == EVENT_COST) {
+        add_cost(self, &event->cost);
+    } else if (event->type == EVENT_RESET && is_in_range(self, event->reset_time)) {
+        summary->resets++;
+    }
+    return TRUE;
+}
+
+Feeder *feeder_new(Profile *profile, const GPtrArray *images)
+{
+    Feeder *self = g_new0(Feeder, 1);
+    self->sink.take = take;
+    self->profile = profile;
+    self->images = images;
+    self->first_time = G_MAXUINT64;
+    self->by_context = grouping_has(&profile->query.grouping, KEY_CONTEXT);
+    self->by_core = grouping_has(&profile->query.grouping, KEY_CORE);
+    self->unwinder = unwinder_new(images);
+    self->stack = g_array_new(FALSE, FALSE, sizeof(StackFrame));
+    self->path = g_ptr_array_new();
+    return self;
+}
+
+EventSink *feeder_sink(Feeder *self)
+{
+    return &self->sink;
+}
+
+void feeder_free(Feeder *self)
+{
+    if (self->last_time > self->first_time)
+        self->profile->summary.seconds +=
+            (double)(self->last_time - self->first_time) / self->clock_hz;
+    map_clear(&self->frames, g_free);
+    unwinder_free(self->unwinder);
+    g_array_unref(self->stack);
+    g_ptr_array_unref(self->path);
+    g_free(self);
+}

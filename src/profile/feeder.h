@@ -1,0 +1,15 @@
+/* Feeds the events of one capture into a profile: unwinds and names each sample. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct Feeder Feeder;
+
+/* `profile` and `images` must outlive the result. Images may be added until the first sample. */
+Feeder *feeder_new(Profile *profile, const GPtrArray *images);
+
+EventSink *feeder_sink(Feeder *feeder);
+
+/* Adds the capture's length to the profile. */
+void feeder_free(Feeder *feeder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_free)

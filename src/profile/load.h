@@ -1,0 +1,13 @@
+/* Reads a recording into a profile, and settles which images name its addresses. */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef struct {
+    GPtrArray *images; /* if not empty, these stand in for the recording's own */
+    gboolean force;    /* even if they are not the firmware that ran */
+} ImageChoice;
+
+/* What can be read in spite of a fault is read, and the fault goes into the profile's warnings. */
+gboolean profile_load(Profile *profile, const char *path, const ImageChoice *choice,
+                      GError **error);

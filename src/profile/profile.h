@@ -1,0 +1,66 @@
+/* A profile: samples added up by row, or along call paths, with what is known of their errors. */
+#pragma once
+
+#include "profile/rows.h"
+#include "util/map.h"
+
+typedef enum { SHAPE_FLAT, SHAPE_TREE, SHAPE_CALLERS } Shape;
+
+typedef struct {
+    Grouping grouping;
+    Shape shape;
+    const char *callee; /* for SHAPE_CALLERS */
+    gboolean has_range;
+    double from, to; /* seconds; `to` is not included */
+} Query;
+
+/* A call path. Under SHAPE_CALLERS paths start at the callee and lead outward. */
+typedef struct Node {
+    Row *row; /* NULL at the root */
+    Tally self, total;
+    GPtrArray *children; /* heaviest first, once the profile is finished */
+} Node;
+
+/* Counts are sums of weights unless they say otherwise. */
+typedef struct {
+    guint64 lost_by_agent, lost_on_link;
+    guint64 with_stacks;
+    guint64 stack_ends[STACK_END_COUNT];
+    guint64 timed; /* samples with a time, one each, in range or not */
+    guint resets;
+    double seconds; /* from the first sample to the last, summed over recordings */
+    double costed_seconds, own_seconds, blind_seconds;
+    guint32 rate_hz; /* 0 if unknown, or the recordings differ */
+} Summary;
+
+typedef struct {
+    Query query;
+    Summary summary;
+    Census census;
+    Rows rows; /* sorted, heaviest first, once the profile is finished */
+    Node root;
+    Map nodes;           /* parent, row -> Node */
+    GPtrArray *sources;  /* a line on each recording, printable */
+    GPtrArray *warnings; /* strings */
+} Profile;
+
+Profile *profile_new(const Query *query);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Adds a sample. `path` has its `depth` rows, at least one, innermost first. */
+void profile_add(Profile *profile, Row *const *path, guint depth, gboolean is_incomplete,
+                 guint64 weight);
+
+/* Call this once, after the last sample. */
+void profile_finish(Profile *profile);
+
+static inline guint64 summary_lost(const Summary *summary)
+{
+    return summary->lost_by_agent + summary->lost_on_link;
+}
+
+static inline guint64 summary_incomplete(const Summary *summary)
+{
+    return summary->with_stacks - summary->stack_ends[STACK_COMPLETE];
+}

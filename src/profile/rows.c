@@ -1,0 +1,247 @@
+#include "profile/rows.h"
+
+#include <string.h>
+
+#include "util/error.h"
+#include "util/text.h"
+
+#define UNKNOWN "[unknown]"
+
+const char *const key_names[KEY_COUNT] = {"function", "line",  "file",    "address",
+                                          "section",  "image", "context", "core"};
+
+gboolean grouping_has(const Grouping *self, Key key)
+{
+    for (guint i = 0; i < self->key_count; i++)
+        if (self->keys[i] == key)
+            return TRUE;
+    return FALSE;
+}
+
+gboolean grouping_parse(Grouping *self, const char *keys, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(*keys ? keys : " ", ",", 0);
+    self->key_count = 0;
+    for (char **word = words; *word; word++) {
+        Key key = 0;
+        while (key < KEY_COUNT && g_ascii_strcasecmp(g_strstrip(*word), key_names[key]) != 0)
+            key++;
+        if (key == KEY_COUNT)
+            return fail_usage(error,
+                              "--by: '%s' is not a key.\nUse function, line, file, address, "
+                              "section, image, context or core, with commas between them.",
+                              *word);
+        if (!grouping_has(self, key))
+            self->keys[self->key_count++] = key;
+    }
+    return TRUE;
+}
+
+static void row_free(gpointer data)
+{
+    Row *row = data;
+    g_strfreev(row->labels);
+    g_strfreev(row->full_labels);
+    g_free(row->name);
+    g_free(row);
+}
+
+void rows_init(Rows *self, const Grouping *grouping)
+{
+    *self = (Rows){*grouping, g_ptr_array_new_with_free_func(row_free),
+                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+}
+
+void rows_clear(Rows *self)
+{
+    g_hash_table_unref(self->by_identity);
+    g_ptr_array_unref(self->all);
+}
+
+/* What is known of one level of a frame. */
+typedef struct {
+    const Whereabouts *where;
+    Image *image;
+    const Function *function; /* the real one */
+    const char *name;         /* that one's, or an inlined function's */
+    Location location;
+    gboolean is_inlined;
+} Level;
+
+static const char *base_name(const char *path)
+{
+    const char *base = path;
+    for (; *path; path++)
+        if (*path == '/' || *path == '\\')
+            base = path + 1;
+    return base;
+}
+
+/* Two functions of one name are told apart by the files that hold them. */
+static char *label_function(const Level *level, gboolean full)
+{
+    if (!level->name)
+        return NULL;
+    if (!full || level->is_inlined || !level->function->has_homonym)
+        return g_strdup(level->name);
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(Location));
+    source_locate(image_source(level->image), level->function->start, locations);
+    const char *file = g_array_index(locations, Location, locations->len - 1).file;
+    return file ? g_strdup_printf("%s (%s)", level->name, base_name(file)) : g_strdup(level->name);
+}
+
+static char *label_address(const Level *level)
+{
+    const StackFrame *frame = &level->where->frame;
+    if (frame->function_only)
+        return NULL;
+    if (!level->function)
+        return g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", frame->address);
+    return g_strdup_printf("0x%08" G_GINT64_MODIFIER "x %s+0x%" G_GINT64_MODIFIER "x",
+                           frame->address, level->function->name,
+                           frame->address - level->function->start);
+}
+
+/* Returns NULL if it is not known. */
+static char *label_code(const Level *level, Key key, gboolean full)
+{
+    const char *file = level->location.file;
+    switch (key) {
+    case KEY_FUNCTION:
+        return label_function(level, full);
+    case KEY_LINE: /* compilers give line 0 to code that belongs to no one line */
+        if (!file || !level->location.line)
+            return NULL;
+        return g_strdup_printf("%s:%u", full ? file : base_name(file), level->location.line);
+    case KEY_FILE:
+        return file ? g_strdup(full ? file : base_name(file)) : NULL;
+    case KEY_ADDRESS:
+        return label_address(level);
+    case KEY_SECTION:
+        return level->image
+                   ? g_strdup(
+                         object_section_at(level->image->object, level->where->frame.address)->name)
+                   : NULL;
+    default:
+        return level->image ? g_strdup(full ? level->image->path : base_name(level->image->path))
+                            : NULL;
+    }
+}
+
+static char *label(const Level *level, Key key, gboolean full)
+{
+    static const char *const states[] = {[STATE_ASLEEP] = "[asleep]",
+                                         [STATE_HALTED] = "[halted]",
+                                         [STATE_SECURE] = "[other security state]",
+                                         [STATE_MASKED] = "[interrupts masked]"};
+    const Circumstances *how = level->where->how;
+    if (key == KEY_CORE)
+        return g_strdup_printf("core %u", how->core);
+    if (how->state != STATE_RUNNING)
+        return g_strdup(states[how->state]);
+    if (key == KEY_CONTEXT && how->context.interrupt)
+        return cpu_interrupt_name(level->where->cpu, how->context.interrupt);
+    if (key == KEY_CONTEXT) /* a list of addresses does not say what ran */
+        return g_strdup(level->where->cpu == CPU_UNKNOWN ? UNKNOWN : "thread");
+    g_autofree char *text = label_code(level, key, full);
+    return text_printable(text ? text : UNKNOWN, -1, "");
+}
+
+/* Takes over both arrays. */
+static Row *intern(Rows *self, char **labels, char **full_labels)
+{
+    char *identity = g_strjoinv("\n", full_labels);
+    Row *row = g_hash_table_lookup(self->by_identity, identity);
+    if (row) {
+        g_free(identity);
+        g_strfreev(labels);
+        g_strfreev(full_labels);
+        return row;
+    }
+    row = g_new0(Row, 1);
+    row->labels = labels;
+    row->full_labels = full_labels;
+    g_ptr_array_add(self->all, row);
+    g_hash_table_insert(self->by_identity, identity, row);
+    return row;
+}
+
+static Row *row_for_level(Rows *self, const Level *level)
+{
+    const Grouping *grouping = &self->grouping;
+    char **labels = g_new0(char *, grouping->key_count + 1);
+    char **full_labels = g_new0(char *, grouping->key_count + 1);
+    const char *function = NULL;
+    for (guint i = 0; i < grouping->key_count; i++) {
+        labels[i] = label(level, grouping->keys[i], FALSE);
+        full_labels[i] = label(level, grouping->keys[i], TRUE);
+    }
+    g_autofree char *plain_name = label(level, KEY_FUNCTION, FALSE);
+    if (grouping_has(grouping, KEY_FUNCTION))
+        function = g_intern_string(plain_name);
+    Row *row = intern(self, labels, full_labels);
+    row->function = function;
+    return row;
+}
+
+Row **rows_for_frame(Rows *self, const Whereabouts *where)
+{
+    const Grouping *grouping = &self->grouping;
+    guint64 address = where->frame.address;
+    Level level = {where, images_find(where->images, address)};
+    level.function = level.image ? symbols_function_at(level.image->symbols, address) : NULL;
+    const char *real_name = level.function ? level.function->name : NULL;
+
+    g_autoptr(GArray) locations = g_array_new(FALSE, TRUE, sizeof(Location));
+    if (level.image && !where->frame.function_only &&
+        (grouping->split_inlined || grouping_has(grouping, KEY_LINE) ||
+         grouping_has(grouping, KEY_FILE)))
+        source_locate(image_source(level.image), address, locations);
+    /* Unsplit, a frame has the real function's name and the innermost line. */
+    guint count = grouping->split_inlined ? MAX(locations->len, 1) : 1;
+    g_array_set_size(locations, count);
+
+    Row **rows = g_new0(Row *, count + 1);
+    for (guint i = 0; i < count; i++) {
+        level.location = g_array_index(locations, Location, i);
+        level.is_inlined = i + 1 < count;
+        level.name = level.is_inlined ? level.location.function : real_name;
+        rows[i] = row_for_level(self, &level);
+    }
+    return rows;
+}
+
+Row *rows_marker(Rows *self, const char *text)
+{
+    char **labels = g_new0(char *, self->grouping.key_count + 1);
+    for (guint i = 0; i < self->grouping.key_count; i++)
+        labels[i] = g_strdup(i == 0 ? text : "");
+    Row *row = intern(self, labels, g_strdupv(labels));
+    row->function = g_intern_string(text);
+    return row;
+}
+
+static void use_full_labels(Row *row)
+{
+    g_strfreev(row->labels);
+    row->labels = g_strdupv(row->full_labels);
+}
+
+void rows_finish(Rows *self)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < self->all->len; i++) {
+        Row *row = self->all->pdata[i];
+        char *name = g_strjoinv(" ", row->labels);
+        Row *twin = g_hash_table_lookup(by_name, name);
+        if (twin) {
+            use_full_labels(twin);
+            use_full_labels(row);
+        }
+        g_hash_table_insert(by_name, name, row);
+    }
+    for (guint i = 0; i < self->all->len; i++) {
+        Row *row = self->all->pdata[i];
+        row->name = g_strchomp(g_strjoinv(" ", row->labels));
+    }
+}

@@ -1,0 +1,66 @@
+/* Rows: what a report groups samples by, and what each group is called. */
+#pragma once
+
+#include "profile/tally.h"
+#include "unwind/unwind.h"
+
+typedef enum {
+    KEY_FUNCTION,
+    KEY_LINE,
+    KEY_FILE,
+    KEY_ADDRESS,
+    KEY_SECTION,
+    KEY_IMAGE,
+    KEY_CONTEXT,
+    KEY_CORE,
+    KEY_COUNT,
+} Key;
+
+extern const char *const key_names[KEY_COUNT];
+
+typedef struct {
+    Key keys[KEY_COUNT];
+    guint key_count;
+    gboolean split_inlined; /* an inlined call is a frame of its own */
+} Grouping;
+
+/* Reads a list such as "function,context". */
+gboolean grouping_parse(Grouping *grouping, const char *keys, GError **error);
+gboolean grouping_has(const Grouping *grouping, Key key);
+
+typedef struct {
+    Tally self, total;
+    guint64 last_sample; /* that was added to `total`, so that recursion counts once */
+    /* A label for each key, printable. After rows_finish() no two rows have the same ones. */
+    char **labels;
+    char **full_labels;
+    char *name;           /* the labels together; set by rows_finish() */
+    const char *function; /* interned and unqualified; NULL unless it is a key */
+} Row;
+
+/* Where and in what a frame of a sample was. */
+typedef struct {
+    const GPtrArray *images;
+    CpuFamily cpu;
+    const Circumstances *how;
+    StackFrame frame;
+} Whereabouts;
+
+typedef struct {
+    Grouping grouping;
+    GPtrArray *all; /* owns each Row */
+    GHashTable *by_identity;
+} Rows;
+
+void rows_init(Rows *rows, const Grouping *grouping);
+void rows_clear(Rows *rows);
+
+/* The rows of one frame, innermost first and ending with NULL. The caller frees the array. */
+Row **rows_for_frame(Rows *rows, const Whereabouts *where);
+
+/* The row that stands for something other than code, such as "[incomplete]". */
+Row *rows_marker(Rows *rows, const char *label);
+
+/* Settles the names. Rows that would look alike, such as two static functions of one name, get
+ * their full labels. */
+void rows_finish(Rows *rows);

@@ -1,0 +1,138 @@
+/* Events: what every way of sampling yields, and all that a recording holds.
+ * The values of the enums here are stored in recordings. */
+#pragma once
+
+#include <glib.h>
+
+#include "chip/cpu.h"
+#include "image/fingerprint.h"
+
+/* A word that may help to rebuild a call stack. */
+typedef enum { CLUE_NONE, CLUE_RETURN, CLUE_EXCEPTION_RETURN, CLUE_POINTER } ClueKind;
+
+typedef struct {
+    guint32 slot; /* words above the stack pointer */
+    ClueKind kind;
+    guint64 value; /* the return address, or the slot that is pointed at */
+} Clue;
+
+/* All that is known of the stack at one sample. */
+typedef struct {
+    guint32 words;         /* that were searched, from the stack pointer up */
+    gboolean reaches_top;  /* the stack ends there */
+    gboolean has_pointers; /* pointers up the stack were sought too */
+    Clue link_register, frame_pointer;
+    const Clue *clues; /* every such word, from the highest slot down */
+    guint clue_count;
+} Evidence;
+
+typedef enum { TIME_NONE, TIME_EXACT, TIME_INTERPOLATED } Timing;
+
+typedef enum {
+    STATE_RUNNING, /* only this state has a PC */
+    STATE_ASLEEP,
+    STATE_HALTED,
+    STATE_SECURE, /* in the security state that the sampler cannot see */
+    STATE_MASKED,
+} CoreState;
+
+/* What ran. A member is 0 where there is none, or it is not known. */
+typedef struct {
+    guint32 address_space, interrupt;
+    guint64 task;
+} Context;
+
+/* The part of a sample that seldom differs from the last one's. It has no padding. */
+typedef struct {
+    Context context;
+    guint64 weight; /* base periods that the sample stands for */
+    guint32 core, clock;
+    guint32 trigger; /* what was counted; 0 is time */
+    Timing timing;
+    CoreState state;
+    guint32 span; /* if not 0, the PC was somewhere in this many addresses from `pc` */
+} Circumstances;
+
+typedef struct {
+    Circumstances how;
+    guint64 time; /* ticks of how.clock */
+    guint64 pc;
+    const Evidence *evidence; /* NULL if stacks were not sampled */
+} Sample;
+
+typedef struct {
+    const char *path;
+    const char *sha256; /* of the file, in hex */
+    GBytes *contents;   /* NULL if it is not embedded */
+} ImageEvent;
+
+/* How the samples after it were taken. */
+typedef struct {
+    const char *method;
+    CpuFamily cpu;
+    guint32 rate_hz;     /* base periods in a second; 0 if unknown */
+    gboolean stratified; /* one sample at a random point of each period, so that none cluster */
+    Fingerprint code;
+} MethodEvent;
+
+typedef struct {
+    guint32 id;
+    const char *name;
+    guint64 hz;
+} ClockEvent;
+
+typedef enum { LOST_BY_AGENT, LOST_ON_LINK } LossCause;
+
+/* Times from here on are ticks of clock 0. */
+typedef struct {
+    guint64 time;
+    LossCause cause;
+    guint64 weight;
+} LossEvent;
+
+/* Where the `elapsed` ticks up to `time` went. */
+typedef struct {
+    guint64 time, elapsed;
+    guint64 own;   /* in the profiler's interrupt */
+    guint64 blind; /* from when samples were due until they could be taken */
+} CostEvent;
+
+/* A line from the firmware's console, which can hold any bytes. */
+typedef struct {
+    guint64 time;
+    const char *bytes;
+    gsize length;
+} TextEvent;
+
+typedef enum {
+    EVENT_SAMPLE = 1,
+    EVENT_IMAGE,
+    EVENT_METHOD,
+    EVENT_CLOCK,
+    EVENT_LOSS,
+    EVENT_COST,
+    EVENT_TEXT,
+    EVENT_RESET,
+} EventType;
+
+/* An event, and all that it points to, lasts only for the call that hands it over. */
+typedef struct {
+    EventType type;
+    union {
+        Sample sample;
+        ImageEvent image;
+        MethodEvent method;
+        ClockEvent clock;
+        LossEvent loss;
+        CostEvent cost;
+        TextEvent text;
+        guint64 reset_time; /* the target restarted; times go on rising */
+    };
+} Event;
+
+/* Whatever takes events embeds this as its first member. */
+typedef struct EventSink EventSink;
+struct EventSink {
+    /* Returning FALSE, with `error` set, stops the source. */
+    gboolean (*take)(EventSink *sink, const Event *event, GError **error);
+};

@@ -1,0 +1,287 @@
+#include "recording/reader.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "recording/format.h"
+#include "util/cursor.h"
+#include "util/error.h"
+
+typedef struct {
+    FILE *file;
+    EventSink *sink;
+    RecordingHealth *health;
+    ZSTD_DCtx *decompressor;
+    GByteArray *input; /* read from the file and not yet used */
+    GByteArray *chunk;
+    GArray *clues;
+    guint64 last_time, last_pc;
+} Reader;
+
+static const char *take_bytes(Cursor *in, gsize *size)
+{
+    *size = cursor_varint(in);
+    return (const char *)cursor_take(in, *size);
+}
+
+static const char *take_string(Cursor *in)
+{
+    gsize size = 0;
+    const char *text = take_bytes(in, &size);
+    if (text && size && text[size - 1] == '\0')
+        return text;
+    in->overrun = TRUE;
+    return "";
+}
+
+/* Leaves the clue's position, a gap, in `slot`. */
+static Clue take_clue(Cursor *in)
+{
+    guint64 head = cursor_varint(in);
+    Clue clue = {.slot = (guint32)(head >> CLUE_KIND_BITS),
+                 .kind = (ClueKind)(head & ((1U << CLUE_KIND_BITS) - 1))};
+    if (clue.kind == CLUE_RETURN || clue.kind == CLUE_POINTER)
+        clue.value = cursor_varint(in);
+    return clue;
+}
+
+static void take_evidence(Reader *self, Cursor *in, Evidence *evidence)
+{
+    guint64 flags = cursor_varint(in);
+    evidence->reaches_top = !!(flags & EVIDENCE_REACHES_TOP);
+    evidence->has_pointers = !!(flags & EVIDENCE_HAS_POINTERS);
+    evidence->words = (guint32)cursor_varint(in);
+    guint64 count = cursor_varint(in);
+    in->overrun |= count > cursor_left(in);
+    g_array_set_size(self->clues, in->overrun ? 0 : (guint)count);
+    guint32 above = evidence->words;
+    for (guint i = 0; i < self->clues->len; i++) {
+        Clue clue = take_clue(in);
+        in->overrun |= clue.slot >= above;
+        above = clue.slot = above - clue.slot - 1;
+        g_array_index(self->clues, Clue, i) = clue;
+    }
+    evidence->clues = (const Clue *)(void *)self->clues->data;
+    evidence->clue_count = self->clues->len;
+    evidence->link_register = take_clue(in);
+    evidence->frame_pointer = take_clue(in);
+}
+
+static gboolean read_samples(Reader *self, Cursor *record, GError **error)
+{
+    Cursor in = *record;
+    Event event = {.type = EVENT_SAMPLE};
+    Circumstances *how = &event.sample.how;
+    guint64 where = cursor_varint(&in);
+    how->timing = (Timing)cursor_varint(&in);
+    how->clock = (guint32)cursor_varint(&in);
+    how->core = (guint32)cursor_varint(&in);
+    how->context.address_space = (guint32)cursor_varint(&in);
+    how->context.task = cursor_varint(&in);
+    how->context.interrupt = (guint32)cursor_varint(&in);
+    how->state = (CoreState)cursor_varint(&in);
+    how->trigger = (guint32)cursor_varint(&in);
+    how->weight = cursor_varint(&in);
+    how->span = (guint32)cursor_varint(&in);
+    if (where > WHERE_PC_AND_EVIDENCE || how->state > STATE_MASKED || how->weight == 0) {
+        record->overrun = TRUE;
+        return TRUE;
+    }
+
+    Evidence evidence;
+    event.sample.evidence = where == WHERE_PC_AND_EVIDENCE ? &evidence : NULL;
+    while (cursor_left(&in)) {
+        if (how->timing != TIME_NONE)
+            event.sample.time = self->last_time += zigzag_decode(cursor_varint(&in));
+        event.sample.pc = self->last_pc += zigzag_decode(cursor_varint(&in));
+        if (event.sample.evidence) {
+            /* A copy, so that `in` can stay in registers for the samples that have none. */
+            Cursor rest = in;
+            take_evidence(self, &rest, &evidence);
+            in = rest;
+        }
+        if (in.overrun)
+            break;
+        if (!self->sink->take(self->sink, &event, error))
+            return FALSE;
+    }
+    *record = in;
+    return TRUE;
+}
+
+/* Fields that a later release adds to the end of a record are ignored, as are unknown types. */
+static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **error)
+{
+    Event event = {.type = (EventType)type};
+    g_autoptr(GBytes) contents = NULL;
+    gsize size = 0;
+    switch (type) {
+    case EVENT_SAMPLE:
+        return read_samples(self, in, error);
+    case EVENT_IMAGE: {
+        event.image.path = take_string(in);
+        event.image.sha256 = take_string(in);
+        const char *bytes = take_bytes(in, &size);
+        event.image.contents = contents = bytes && size ? g_bytes_new(bytes, size) : NULL;
+        break;
+    }
+    case EVENT_METHOD:
+        event.method.method = take_string(in);
+        event.method.cpu = (CpuFamily)cursor_varint(in);
+        event.method.rate_hz = (guint32)cursor_varint(in);
+        event.method.stratified = cursor_varint(in) != 0;
+        event.method.code.start = cursor_varint(in);
+        event.method.code.bytes = (guint32)cursor_varint(in);
+        event.method.code.sum = (guint32)cursor_varint(in);
+        break;
+    case EVENT_CLOCK:
+        event.clock.name = take_string(in);
+        event.clock.id = (guint32)cursor_varint(in);
+        event.clock.hz = cursor_varint(in);
+        break;
+    case EVENT_LOSS:
+        event.loss.time = cursor_varint(in);
+        event.loss.cause = (LossCause)cursor_varint(in);
+        event.loss.weight = cursor_varint(in);
+        break;
+    case EVENT_COST:
+        event.cost.time = cursor_varint(in);
+        event.cost.elapsed = cursor_varint(in);
+        event.cost.own = cursor_varint(in);
+        event.cost.blind = cursor_varint(in);
+        break;
+    case EVENT_TEXT:
+        event.text.time = cursor_varint(in);
+        event.text.bytes = take_bytes(in, &event.text.length);
+        break;
+    case EVENT_RESET:
+        event.reset_time = cursor_varint(in);
+        break;
+    case RECORD_END:
+        self->health->unfinished = FALSE;
+        return TRUE;
+    default:
+        return TRUE;
+    }
+    return in->overrun || self->sink->take(self->sink, &event, error);
+}
+
+static gboolean read_records(Reader *self, GError **error)
+{
+    self->last_time = self->last_pc = 0;
+    Cursor in = cursor_over(self->chunk->data, self->chunk->len);
+    while (cursor_left(&in)) {
+        guint64 type = cursor_varint(&in);
+        Cursor record = cursor_split(&in, cursor_varint(&in));
+        if (!in.overrun && !read_record(self, type, &record, error))
+            return FALSE;
+        if (record.overrun) {
+            self->health->damaged++;
+            break;
+        }
+    }
+    return TRUE;
+}
+
+/* Returns whether the file had enough left to bring the input up to `size` bytes. */
+static gboolean fill(Reader *self, gsize size)
+{
+    /* In steps, so that a damaged size cannot ask for more memory than the file has bytes. */
+    while (self->input->len < size) {
+        guint had = self->input->len;
+        guint step = (guint)MIN(size - had, 1U << 20);
+        g_byte_array_set_size(self->input, had + step);
+        gsize count = fread(self->input->data + had, 1, step, self->file);
+        g_byte_array_set_size(self->input, had + (guint)count);
+        if (count < step)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Unpacks the chunk that the input starts with, and returns its size in the file; 0 if none. */
+static gsize unpack_chunk(Reader *self)
+{
+    Cursor header = cursor_over(self->input->data, CHUNK_HEADER_BYTES);
+    if (memcmp(cursor_take(&header, CHUNK_MAGIC_BYTES), CHUNK_MAGIC, CHUNK_MAGIC_BYTES) != 0)
+        return 0;
+    gsize packed_size = cursor_fixed(&header, 4);
+    gsize size = cursor_fixed(&header, 4);
+    guint64 checksum = cursor_fixed(&header, 4);
+    if (size > CHUNK_MAX_BYTES || packed_size > ZSTD_compressBound(size) ||
+        !fill(self, CHUNK_HEADER_BYTES + packed_size))
+        return 0;
+    const guint8 *packed = self->input->data + CHUNK_HEADER_BYTES;
+    if (chunk_checksum(self->input->data, packed, packed_size) != checksum)
+        return 0;
+    g_byte_array_set_size(self->chunk, (guint)size);
+    if (ZSTD_decompressDCtx(self->decompressor, self->chunk->data, size, packed, packed_size) !=
+        size)
+        return 0;
+    return CHUNK_HEADER_BYTES + packed_size;
+}
+
+static gboolean read_chunks(Reader *self, GError **error)
+{
+    gboolean skipping = FALSE;
+    while (fill(self, CHUNK_HEADER_BYTES)) {
+        gsize used = unpack_chunk(self);
+        if (used) {
+            /* Bytes that no chunk follows are only the unfinished end. */
+            self->health->damaged += skipping ? 1 : 0;
+            if (!read_records(self, error))
+                return FALSE;
+        }
+        skipping = !used;
+        if (skipping) {
+            const guint8 *next =
+                memchr(self->input->data + 1, CHUNK_MAGIC[0], self->input->len - 1);
+            used = next ? (gsize)(next - self->input->data) : self->input->len;
+        }
+        g_byte_array_remove_range(self->input, 0, (guint)used);
+    }
+    return TRUE;
+}
+
+static gboolean check_header(FILE *file, const char *path, GError **error)
+{
+    guint8 bytes[RECORDING_HEADER_BYTES] = {0};
+    gsize size = fread(bytes, 1, sizeof bytes, file);
+    if (ferror(file))
+        return fail(error, "cannot read %s: %s.", path, g_strerror(errno));
+    if (size < sizeof bytes || memcmp(bytes, RECORDING_MAGIC, RECORDING_MAGIC_BYTES) != 0)
+        return fail(error,
+                    "%s is not an mcuperf recording%s.\n"
+                    "`mcuperf record --from file:PATH` reads a saved stream, and `mcuperf import` "
+                    "a list of addresses.",
+                    path, size ? "" : ": it is empty");
+    Cursor header = cursor_over(bytes + RECORDING_MAGIC_BYTES, 4);
+    guint version = (guint)cursor_fixed(&header, 4);
+    return version == RECORDING_VERSION ||
+           fail(
+               error,
+               "%s has format version %u, and this mcuperf reads version %d.\nUse a newer mcuperf.",
+               path, version, RECORDING_VERSION);
+}
+
+gboolean recording_read(const char *path, EventSink *sink, RecordingHealth *health, GError **error)
+{
+    *health = (RecordingHealth){.unfinished = TRUE};
+    FILE *file = g_fopen(path, "rb");
+    if (!file)
+        return fail(
+            error,
+            "cannot read %s: %s.\nMake a recording with `mcuperf record`, or name one with -i.",
+            path, g_strerror(errno));
+    g_autoptr(GByteArray) input = g_byte_array_new();
+    g_autoptr(GByteArray) chunk = g_byte_array_new();
+    g_autoptr(GArray) clues = g_array_new(FALSE, FALSE, sizeof(Clue));
+    Reader reader = {file, sink, health, ZSTD_createDCtx(), input, chunk, clues, 0, 0};
+    gboolean done = check_header(file, path, error) && read_chunks(&reader, error) &&
+                    (!ferror(file) || fail(error, "cannot read %s: %s.", path, g_strerror(errno)));
+    ZSTD_freeDCtx(reader.decompressor);
+    (void)fclose(file);
+    return done;
+}

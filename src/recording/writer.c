@@ -1,0 +1,284 @@
+#include "recording/writer.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "recording/format.h"
+#include "util/cursor.h"
+#include "util/error.h"
+
+enum { CHUNK_TARGET_BYTES = 256 * 1024, COMPRESSION_LEVEL = 3 };
+
+struct RecordingWriter {
+    EventSink sink;
+    char *path;
+    char *temporary; /* where it is written until it is finished, or NULL */
+    FILE *file;
+    ZSTD_CCtx *compressor;
+    GString *chunk;
+    GString *record; /* between events, the samples of an unfinished run */
+
+    Circumstances run;
+    gboolean run_has_evidence;
+    guint64 last_time, last_pc;
+    guint64 clock_hz;
+    gboolean chunk_is_timed;
+    guint64 chunk_start;
+};
+
+static void put_varint(GString *out, guint64 value)
+{
+    for (; value >= 0x80; value >>= 7)
+        g_string_append_c(out, (char)(value | 0x80));
+    g_string_append_c(out, (char)value);
+}
+
+static void put_varints(GString *out, const guint64 *values, gsize count)
+{
+    for (gsize i = 0; i < count; i++)
+        put_varint(out, values[i]);
+}
+#define PUT_VARINTS(out, ...)                                                                      \
+    put_varints(out, (const guint64[]){__VA_ARGS__},                                               \
+                sizeof((const guint64[]){__VA_ARGS__}) / sizeof(guint64))
+
+static void put_bytes(GString *out, const void *bytes, gsize size)
+{
+    put_varint(out, size);
+    g_string_append_len(out, bytes, (gssize)size);
+}
+
+static void put_string(GString *out, const char *text)
+{
+    put_bytes(out, text, strlen(text) + 1);
+}
+
+static void end_record(RecordingWriter *self, guint type)
+{
+    put_varint(self->chunk, type);
+    put_bytes(self->chunk, self->record->str, self->record->len);
+    g_string_truncate(self->record, 0);
+}
+
+static void end_run(RecordingWriter *self)
+{
+    if (self->record->len)
+        end_record(self, EVENT_SAMPLE);
+}
+
+static void put_clue(GString *out, const Clue *clue, guint64 position)
+{
+    put_varint(out, position << CLUE_KIND_BITS | clue->kind);
+    if (clue->kind == CLUE_RETURN || clue->kind == CLUE_POINTER)
+        put_varint(out, clue->value);
+}
+
+static void put_evidence(GString *out, const Evidence *evidence)
+{
+    PUT_VARINTS(out,
+                (evidence->reaches_top ? EVIDENCE_REACHES_TOP : 0) |
+                    (evidence->has_pointers ? EVIDENCE_HAS_POINTERS : 0),
+                evidence->words, evidence->clue_count);
+    /* Gaps from the top down repeat from sample to sample, where slots do not. */
+    guint32 above = evidence->words;
+    for (const Clue *clue = evidence->clues; clue < evidence->clues + evidence->clue_count;
+         clue++) {
+        put_clue(out, clue, above - clue->slot - 1);
+        above = clue->slot;
+    }
+    put_clue(out, &evidence->link_register, 0);
+    put_clue(out, &evidence->frame_pointer, 0);
+}
+
+static gboolean put_sample(RecordingWriter *self, const Sample *sample, GError **error)
+{
+    const Circumstances *how = &sample->how;
+    gboolean timed = how->timing != TIME_NONE;
+    gboolean second_is_over = timed && self->chunk_is_timed && self->clock_hz &&
+                              (gint64)(sample->time - self->chunk_start) >= (gint64)self->clock_hz;
+    if ((second_is_over || self->chunk->len + self->record->len >= CHUNK_TARGET_BYTES) &&
+        !recording_writer_flush(self, error))
+        return FALSE;
+
+    if (memcmp(how, &self->run, sizeof *how) != 0 || self->run_has_evidence != !!sample->evidence)
+        end_run(self);
+    if (self->record->len == 0) {
+        self->run = *how;
+        self->run_has_evidence = !!sample->evidence;
+        PUT_VARINTS(self->record, sample->evidence ? WHERE_PC_AND_EVIDENCE : WHERE_PC, how->timing,
+                    how->clock, how->core, how->context.address_space, how->context.task,
+                    how->context.interrupt, how->state, how->trigger, how->weight, how->span);
+    }
+    if (timed) {
+        if (!self->chunk_is_timed)
+            self->chunk_start = sample->time;
+        self->chunk_is_timed = TRUE;
+        put_varint(self->record, zigzag_encode(sample->time - self->last_time));
+        self->last_time = sample->time;
+    }
+    put_varint(self->record, zigzag_encode(sample->pc - self->last_pc));
+    self->last_pc = sample->pc;
+    if (sample->evidence)
+        put_evidence(self->record, sample->evidence);
+    return TRUE;
+}
+
+static void put_image(GString *out, const ImageEvent *image)
+{
+    gsize size = 0;
+    const void *bytes = image->contents ? g_bytes_get_data(image->contents, &size) : "";
+    put_string(out, image->path);
+    put_string(out, image->sha256);
+    put_bytes(out, bytes, size);
+}
+
+static gboolean take(EventSink *sink, const Event *event, GError **error)
+{
+    RecordingWriter *self = (RecordingWriter *)sink;
+    if (event->type == EVENT_SAMPLE)
+        return put_sample(self, &event->sample, error);
+
+    end_run(self);
+    GString *out = self->record;
+    switch (event->type) {
+    case EVENT_IMAGE:
+        put_image(out, &event->image);
+        break;
+    case EVENT_METHOD:
+        put_string(out, event->method.method);
+        PUT_VARINTS(out, event->method.cpu, event->method.rate_hz, event->method.stratified ? 1 : 0,
+                    event->method.code.start, event->method.code.bytes, event->method.code.sum);
+        break;
+    case EVENT_CLOCK:
+        put_string(out, event->clock.name);
+        PUT_VARINTS(out, event->clock.id, event->clock.hz);
+        self->clock_hz = event->clock.hz;
+        break;
+    case EVENT_LOSS:
+        PUT_VARINTS(out, event->loss.time, event->loss.cause, event->loss.weight);
+        break;
+    case EVENT_COST:
+        PUT_VARINTS(out, event->cost.time, event->cost.elapsed, event->cost.own, event->cost.blind);
+        break;
+    case EVENT_TEXT:
+        put_varint(out, event->text.time);
+        put_bytes(out, event->text.bytes, event->text.length);
+        break;
+    case EVENT_RESET:
+        put_varint(out, event->reset_time);
+        break;
+    case EVENT_SAMPLE:
+        g_assert_not_reached();
+    }
+    end_record(self, event->type);
+    /* What explains the samples does not share a chunk, and its fate, with any of them. */
+    gboolean explains = event->type == EVENT_IMAGE || event->type == EVENT_METHOD;
+    return (!explains && self->chunk->len < CHUNK_TARGET_BYTES) ||
+           recording_writer_flush(self, error);
+}
+
+static gboolean write_out(RecordingWriter *self, const void *bytes, gsize size, GError **error)
+{
+    return (fwrite(bytes, 1, size, self->file) == size && fflush(self->file) == 0) ||
+           fail_to_write(error, self->path, errno);
+}
+
+static void store_u32(guint8 *at, gsize value)
+{
+    guint32 little = GUINT32_TO_LE((guint32)value);
+    memcpy(at, &little, sizeof little);
+}
+
+gboolean recording_writer_flush(RecordingWriter *self, GError **error)
+{
+    end_run(self);
+    gsize size = self->chunk->len;
+    if (size == 0)
+        return TRUE;
+    if (size > CHUNK_MAX_BYTES)
+        return fail(error, "an image of over 1 GiB cannot be embedded.\nPass --no-embed.");
+    gsize capacity = ZSTD_compressBound(size);
+    g_autofree guint8 *header = g_malloc(CHUNK_HEADER_BYTES + capacity);
+    guint8 *packed = header + CHUNK_HEADER_BYTES;
+    gsize packed_size = ZSTD_compressCCtx(self->compressor, packed, capacity, self->chunk->str,
+                                          size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(packed_size))
+        return fail(error, "cannot compress %s: %s.", self->path, ZSTD_getErrorName(packed_size));
+    memcpy(header, CHUNK_MAGIC,
+           CHUNK_MAGIC_BYTES); /* NOLINT(bugprone-not-null-terminated-result) */
+    store_u32(header + CHUNK_MAGIC_BYTES, packed_size);
+    store_u32(header + CHUNK_MAGIC_BYTES + 4, size);
+    store_u32(header + CHUNK_MAGIC_BYTES + 8, chunk_checksum(header, packed, packed_size));
+
+    g_string_truncate(self->chunk, 0);
+    self->last_time = self->last_pc = 0;
+    self->chunk_is_timed = FALSE;
+    return write_out(self, header, CHUNK_HEADER_BYTES + packed_size, error);
+}
+
+static gboolean keep_old(const char *path, GError **error)
+{
+    g_autofree char *old = g_strconcat(path, ".old", NULL);
+    return !g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_rename(path, old) == 0 ||
+           fail_to_write(error, old, errno);
+}
+
+RecordingWriter *recording_writer_open(const char *path, WriteMode mode, GError **error)
+{
+    g_autoptr(RecordingWriter) self = g_new0(RecordingWriter, 1);
+    self->sink.take = take;
+    self->path = g_strdup(path);
+    self->compressor = ZSTD_createCCtx();
+    self->chunk = g_string_new("");
+    self->record = g_string_new("");
+
+    gboolean is_device =
+        g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (mode == WRITE_THEN_RENAME && !is_device)
+        self->temporary = g_strdup_printf("%s.%08x", path, g_random_int());
+    else if (!keep_old(path, error))
+        return NULL;
+    self->file = g_fopen(self->temporary ? self->temporary : path, "wb");
+    if (!self->file) {
+        fail_to_write(error, path, errno);
+        return NULL;
+    }
+    guint8 header[RECORDING_HEADER_BYTES] = RECORDING_MAGIC;
+    store_u32(header + RECORDING_MAGIC_BYTES, RECORDING_VERSION);
+    return write_out(self, header, sizeof header, error) ? g_steal_pointer(&self) : NULL;
+}
+
+EventSink *recording_writer_sink(RecordingWriter *self)
+{
+    return &self->sink;
+}
+
+gboolean recording_writer_finish(RecordingWriter *self, GError **error)
+{
+    end_run(self);
+    end_record(self, RECORD_END);
+    if (!recording_writer_flush(self, error))
+        return FALSE;
+    if (fclose(g_steal_pointer(&self->file)) != 0)
+        return fail_to_write(error, self->path, errno);
+    if (!self->temporary)
+        return TRUE;
+    return keep_old(self->path, error) &&
+           (g_rename(self->temporary, self->path) == 0 || fail_to_write(error, self->path, errno));
+}
+
+void recording_writer_free(RecordingWriter *self)
+{
+    if (self->file)
+        (void)fclose(self->file);
+    if (self->temporary)
+        (void)g_remove(self->temporary);
+    ZSTD_freeCCtx(self->compressor);
+    g_string_free(self->chunk, TRUE);
+    g_string_free(self->record, TRUE);
+    g_free(self->temporary);
+    g_free(self->path);
+    g_free(self);
+}

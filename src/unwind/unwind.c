@@ -1,0 +1,220 @@
+/* Each frame's shape says in which slot its return address lies, and the evidence says what is
+ * there. Where a frame's size varies, every return address above it is tried as its own, and the
+ * result stands only if all the chains that hold up give the same functions. */
+#include "unwind/unwind.h"
+
+#include <stdlib.h>
+
+#include "unwind/thumb.h"
+
+enum {
+    WORD = 4,
+    TOP_PADDING = 8,  /* bytes that a kernel may leave unused above a task's first frame */
+    MAX_STEPS = 8192, /* for one sample, trials included */
+};
+
+#define NOWHERE G_MININT64
+
+/* Positions are bytes above the sampled stack pointer. */
+typedef struct {
+    const CodeSite *site;
+    gint64 sp, fp; /* fp may be NOWHERE */
+    gboolean innermost;
+} Position;
+
+struct Unwinder {
+    ThumbCode *code;
+};
+
+typedef struct {
+    ThumbCode *code;
+    const Evidence *evidence;
+    gboolean in_handler;
+    guint steps;
+} Walk;
+
+typedef struct {
+    const CodeSite *site;
+    gboolean function_only;
+} Link;
+
+/* A StackEnd, or this: the evidence contradicts the chain. */
+enum { REFUTED = STACK_END_COUNT, GOES_ON };
+typedef guint Outcome;
+
+static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain);
+
+static int compare_slots(const void *slot, const void *clue)
+{
+    gint64 wanted = *(const gint64 *)slot;
+    gint64 found = ((const Clue *)clue)->slot;
+    return (wanted < found) - (wanted > found);
+}
+
+static const Clue *clue_at(const Evidence *evidence, gint64 position)
+{
+    gint64 slot = position / WORD;
+    if (position % WORD || !evidence->clue_count)
+        return NULL;
+    return bsearch(&slot, evidence->clues, evidence->clue_count, sizeof(Clue), compare_slots);
+}
+
+static gint64 pointed_at(const Clue *clue)
+{
+    return clue && clue->kind == CLUE_POINTER ? (gint64)(guint32)clue->value * WORD : NOWHERE;
+}
+
+static gboolean is_top(const Walk *walk, gint64 position)
+{
+    gint64 above = (gint64)walk->evidence->words * WORD - position;
+    return !walk->in_handler && walk->evidence->reaches_top && above >= 0 && above <= TOP_PADDING;
+}
+
+/* Moves `at` to the caller, given the address of its frame and the word that it returns to. */
+static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue, gboolean on_trial)
+{
+    const CodeSite *call = NULL;
+    if (clue && clue->kind == CLUE_RETURN)
+        call = thumb_code_call_before(walk->code, clue->value);
+    if (!call && !(clue && clue->kind == CLUE_EXCEPTION_RETURN && walk->in_handler))
+        return is_top(walk, frame) ? STACK_COMPLETE : REFUTED;
+    if (thumb_code_reach(walk->code, call, at->site->function) <
+        (on_trial ? REACH_POSSIBLE : REACH_UNLIKELY))
+        return REFUTED;
+    if (!call)
+        return STACK_COMPLETE;
+
+    Kept fp = at->site->shape.callers_fp;
+    if (fp.kind == KEPT_ON_STACK)
+        at->fp = pointed_at(clue_at(walk->evidence, frame - fp.depth));
+    else if (fp.kind == KEPT_NOWHERE)
+        at->fp = NOWHERE;
+    *at = (Position){.site = call, .sp = frame, .fp = at->fp};
+    return GOES_ON;
+}
+
+/* Makes `agreed` hold only what `other` says too. Returns FALSE if their functions differ. */
+static gboolean reconcile(GArray *agreed, const GArray *other)
+{
+    if (agreed->len != other->len)
+        return FALSE;
+    for (guint i = 0; i < agreed->len; i++) {
+        Link *a = &g_array_index(agreed, Link, i);
+        const Link *b = &g_array_index(other, Link, i);
+        if (a->site != b->site && (!a->site->function || a->site->function != b->site->function))
+            return FALSE;
+        a->function_only |= b->function_only || a->site != b->site;
+    }
+    return TRUE;
+}
+
+/* For a frame of unknown size. Appends its callers to `chain` if there is no doubt about them. */
+static Outcome try_every_caller(Walk *walk, Position at, GArray *chain)
+{
+    const Evidence *evidence = walk->evidence;
+    if (!evidence->reaches_top)
+        return STACK_UNREAD;
+    const FrameShape *shape = &at.site->shape;
+    g_autoptr(GArray) agreed = NULL;
+    Outcome result = REFUTED;
+    for (guint i = evidence->clue_count; i > 0; i--) {
+        const Clue *clue = &evidence->clues[i - 1];
+        gint64 frame = (gint64)clue->slot * WORD + shape->return_address.depth;
+        if (clue->kind == CLUE_POINTER || frame - shape->fp_depth < at.sp)
+            continue;
+        g_autoptr(GArray) trial = g_array_new(FALSE, FALSE, sizeof(Link));
+        Position caller = at;
+        Outcome outcome = step_out(walk, &caller, frame, clue, TRUE);
+        if (outcome == GOES_ON)
+            outcome = climb(walk, caller, TRUE, trial);
+        if (outcome == REFUTED)
+            continue;
+        if (walk->steps > MAX_STEPS || (agreed && (outcome != result || !reconcile(agreed, trial))))
+            return STACK_AMBIGUOUS;
+        if (!agreed)
+            agreed = g_steal_pointer(&trial);
+        result = outcome;
+    }
+    /* A chain that stops short was not put to the test, and could be a stale one. */
+    if (result == STACK_COMPLETE)
+        g_array_append_vals(chain, agreed->data, agreed->len);
+    return result;
+}
+
+static gint64 frame_address(const Position *at)
+{
+    const FrameShape *shape = &at->site->shape;
+    if (shape->sp_depth != DEPTH_UNKNOWN)
+        return at->sp + shape->sp_depth;
+    if (shape->fp_depth != DEPTH_UNKNOWN && at->fp != NOWHERE)
+        return at->fp + shape->fp_depth;
+    return NOWHERE;
+}
+
+/* Appends `at` and its callers to `chain`. */
+static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain)
+{
+    const Evidence *evidence = walk->evidence;
+    Outcome outcome = GOES_ON;
+    while (outcome == GOES_ON) {
+        g_array_append_vals(chain, &(Link){at.site, FALSE}, 1);
+        const FrameShape *shape = &at.site->shape;
+        Kept kept = shape->return_address;
+        gint64 frame = shape->known ? frame_address(&at) : NOWHERE;
+        if (++walk->steps > MAX_STEPS)
+            return STACK_AMBIGUOUS;
+        if (shape->is_root)
+            return walk->in_handler ? REFUTED : STACK_COMPLETE;
+
+        if (kept.kind == KEPT_ON_STACK && frame != NOWHERE && frame - kept.depth >= at.sp) {
+            gint64 position = frame - kept.depth;
+            if (position >= (gint64)evidence->words * WORD && !evidence->reaches_top)
+                return STACK_UNREAD;
+            outcome = step_out(walk, &at, frame, clue_at(evidence, position), on_trial);
+        } else if (kept.kind == KEPT_ON_STACK && frame == NOWHERE &&
+                   shape->fp_depth != DEPTH_UNKNOWN) {
+            return try_every_caller(walk, at, chain);
+        } else if (kept.kind == KEPT_IN_REGISTER && at.innermost && frame != NOWHERE) {
+            outcome = step_out(walk, &at, frame, &evidence->link_register, on_trial);
+        } else {
+            /* Start-up code keeps no return address. */
+            gboolean at_top = !at.innermost && is_top(walk, frame == NOWHERE ? at.sp : frame);
+            return at_top ? STACK_COMPLETE : STACK_BROKEN;
+        }
+    }
+    return outcome;
+}
+
+Unwinder *unwinder_new(const GPtrArray *images)
+{
+    Unwinder *self = g_new0(Unwinder, 1);
+    self->code = thumb_code_new(images);
+    return self;
+}
+
+void unwinder_free(Unwinder *self)
+{
+    thumb_code_free(self->code);
+    g_free(self);
+}
+
+StackEnd unwind(Unwinder *self, const Sample *sample, GArray *frames)
+{
+    const Evidence *evidence = sample->evidence;
+    Walk walk = {self->code, evidence, sample->how.context.interrupt != 0, 0};
+    Position start = {.site = thumb_code_site(self->code, sample->pc),
+                      .fp = pointed_at(&evidence->frame_pointer),
+                      .innermost = TRUE};
+    g_autoptr(GArray) chain = g_array_sized_new(FALSE, FALSE, sizeof(Link), 32);
+    Outcome outcome = climb(&walk, start, FALSE, chain);
+
+    g_array_set_size(frames, chain->len);
+    for (guint i = 0; i < chain->len; i++) {
+        const Link *link = &g_array_index(chain, Link, i);
+        g_array_index(frames, StackFrame, i) =
+            (StackFrame){link->site->address, link->function_only};
+    }
+    if (outcome == REFUTED)
+        return evidence->words || evidence->reaches_top ? STACK_BROKEN : STACK_UNREAD;
+    return (StackEnd)outcome;
+}

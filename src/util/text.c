@@ -1,0 +1,40 @@
+#include "util/text.h"
+
+#include <string.h>
+
+char *text_printable(const char *text, gssize length, const char *kept)
+{
+    const char *end = text + (length < 0 ? strlen(text) : (gsize)length);
+    GString *out = g_string_new("");
+    while (text < end) {
+        gunichar letter = *text ? g_utf8_get_char_validated(text, end - text) : 0;
+        if (!g_unichar_validate(letter) || letter < 0x80) {
+            if (g_ascii_isprint(*text) || (*text && strchr(kept, *text)))
+                g_string_append_c(out, *text);
+            else
+                g_string_append_printf(out, "\\x%02x", (guint8)*text);
+            text++;
+            continue;
+        }
+        if (g_unichar_isprint(letter))
+            g_string_append_unichar(out, letter);
+        else
+            g_string_append_printf(out, "\\u%04x", letter);
+        text = g_utf8_next_char(text);
+    }
+    return g_string_free(out, FALSE);
+}
+
+Grouped grouped(guint64 number)
+{
+    char digits[21];
+    int count = g_snprintf(digits, sizeof digits, "%" G_GUINT64_FORMAT, number);
+    Grouped result = {{0}};
+    char *out = result.text;
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && (count - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return result;
+}

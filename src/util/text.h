@@ -1,0 +1,20 @@
+/* Text that came from firmware or from a user, made fit to show. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns valid UTF-8 in which control characters, but for those in `kept`, and invalid bytes are
+ * written as \xNN or \uNNNN. The caller frees it. `length` is -1 for a C string. */
+char *text_printable(const char *text, gssize length, const char *kept);
+
+/* 1234567 as "1,234,567". The struct lets a call stand in an argument list. */
+typedef struct {
+    char text[28];
+} Grouped;
+Grouped grouped(guint64 number);
+
+/* "" for 1, else "s". */
+static inline const char *plural(guint64 count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,80 @@
+/* The report as one JSON object. docs/report.md lists its keys. */
+#include <jansson.h>
+#include <stdlib.h>
+
+#include "util/text.h"
+#include "view/view.h"
+
+static json_t *count(guint64 number)
+{
+    return json_integer((json_int_t)number);
+}
+
+static json_t *percent_or_null(double part, double whole)
+{
+    return whole > 0 ? json_real(100 * part / whole) : json_null();
+}
+
+static void set_share(json_t *object, const char *name, const Census *census, const Tally *tally)
+{
+    Share share = census_share(census, tally);
+    g_autofree char *percent = g_strconcat(name, "_percent", NULL);
+    g_autofree char *interval = g_strconcat(name, "_interval", NULL);
+    json_object_set_new(object, name, count(tally->weight));
+    json_object_set_new(object, percent, json_real(100 * share.value));
+    json_object_set_new(object, interval, json_pack("[ff]", 100 * share.low, 100 * share.high));
+}
+
+static json_t *line_object(const Profile *profile, const ReportLine *line)
+{
+    const Grouping *grouping = &profile->query.grouping;
+    json_t *object = json_pack("{ss}", "name", line->row->name);
+    set_share(object, "self", &profile->census, line->self);
+    set_share(object, "total", &profile->census, line->total);
+    for (guint key = 0; key < grouping->key_count; key++)
+        json_object_set_new(object, key_names[grouping->keys[key]],
+                            json_string(line->row->full_labels[key]));
+    if (profile->query.shape != SHAPE_FLAT)
+        json_object_set_new(object, "depth", count(line->depth));
+    return object;
+}
+
+void report_write_json(const Report *report, GString *out)
+{
+    const Profile *profile = report->profile;
+    const Summary *summary = &profile->summary;
+    json_t *warnings = json_array();
+    for (guint i = 0; i < profile->warnings->len; i++) {
+        g_autofree char *text = text_printable(profile->warnings->pdata[i], -1, "\n");
+        json_array_append_new(warnings, json_string(text));
+    }
+    json_t *rows = json_array();
+    for (guint i = 0; i < report->lines->len; i++)
+        json_array_append_new(rows,
+                              line_object(profile, &g_array_index(report->lines, ReportLine, i)));
+
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"samples", count(profile->census.all.weight)},
+        {"taken", count(profile->census.samples)},
+        {"lost", count(summary_lost(summary))},
+        {"incomplete", count(summary_incomplete(summary))},
+        {"with_stacks", count(summary->with_stacks)},
+        {"resets", count(summary->resets)},
+        {"seconds", summary->timed ? json_real(summary->seconds) : json_null()},
+        {"rate_hz", summary->rate_hz ? count(summary->rate_hz) : json_null()},
+        {"own_cost_percent", percent_or_null(summary->own_seconds, summary->costed_seconds)},
+        {"unseen_percent", percent_or_null(summary->blind_seconds, summary->costed_seconds)},
+        {"warnings", warnings},
+        {"rows", rows},
+    };
+    json_t *object = json_object();
+    for (gsize i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    char *text = json_dumps(object, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+    g_string_append_printf(out, "%s\n", text);
+    free(text);
+    json_decref(object);
+}

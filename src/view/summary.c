@@ -1,0 +1,82 @@
+/* The head of a report. */
+#include "util/text.h"
+#include "view/view.h"
+
+static double percent(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+static void write_samples(const Profile *profile, GString *out)
+{
+    const Summary *summary = &profile->summary;
+    const Census *census = &profile->census;
+    g_string_append_printf(out, "Samples     %s", grouped(census->all.weight).text);
+    if (summary->timed)
+        g_string_append_printf(out, " in %.3f s", summary->seconds);
+    if (summary->rate_hz)
+        g_string_append_printf(out, " at %s Hz", grouped(summary->rate_hz).text);
+    if (summary->resets)
+        g_string_append_printf(out, ", across %u reset%s", summary->resets,
+                               plural(summary->resets));
+    if (census->samples != census->all.weight)
+        g_string_append_printf(out, ", weighted from %s (the link was too slow for all)",
+                               grouped(census->samples).text);
+    g_string_append_c(out, '\n');
+}
+
+typedef struct {
+    guint64 weight;
+    const char *what;
+} Cause;
+
+static void write_count(GString *out, guint64 count, guint64 whole, const Cause *causes)
+{
+    g_string_append(out, grouped(count).text);
+    if (count)
+        g_string_append_printf(out, " (%.2f%%)", percent((double)count, (double)whole));
+    for (const char *separator = ":"; causes->what; causes++) {
+        if (causes->weight) {
+            g_string_append_printf(out, "%s %s %s", separator, grouped(causes->weight).text,
+                                   causes->what);
+            separator = ",";
+        }
+    }
+    g_string_append_c(out, '\n');
+}
+
+void report_write_summary(const Profile *profile, GString *out)
+{
+    const Summary *summary = &profile->summary;
+    for (guint i = 0; i < profile->sources->len; i++)
+        g_string_append_printf(out, "%-12s%s\n", i ? "" : "Recording",
+                               (const char *)profile->sources->pdata[i]);
+    write_samples(profile, out);
+
+    g_string_append(out, "Lost        ");
+    write_count(out, summary_lost(summary), summary_lost(summary) + profile->census.all.weight,
+                (Cause[]){{summary->lost_by_agent, "dropped by the agent"},
+                          {summary->lost_on_link, "on the link"},
+                          {0}});
+
+    g_string_append(out, "Incomplete  ");
+    if (summary->with_stacks)
+        write_count(out, summary_incomplete(summary), summary->with_stacks,
+                    (Cause[]){{summary->stack_ends[STACK_BROKEN], "in code not understood"},
+                              {summary->stack_ends[STACK_UNREAD], "not read to the end"},
+                              {summary->stack_ends[STACK_AMBIGUOUS],
+                               "ambiguous (record with --frame-pointers)"},
+                              {0}});
+    else
+        g_string_append(out, "no call stacks were recorded\n");
+
+    if (summary->costed_seconds > 0)
+        g_string_append_printf(
+            out,
+            "Own cost    %.2f%% of the time, in the sampling interrupt and outside the shares\n"
+            "Unseen      %.2f%% of the time, while a sample was due but could not interrupt\n",
+            percent(summary->own_seconds, summary->costed_seconds),
+            percent(summary->blind_seconds, summary->costed_seconds));
+    else
+        g_string_append(out, "Own cost    not measured\nUnseen      not measured\n");
+}

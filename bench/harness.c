@@ -33,7 +33,7 @@ static size_t link_write(const void *bytes, size_t count)
 /* All RAM is one block, so a program's own process stacks are safe to read. */
 static const void *stack_top(const void *sp)
 {
-    return (const char *)sp >= ram_start && (const char *)sp <= ram_end ? ram_end : NULL;
+    return (const char *)sp >= ram_start ? ram_end : NULL;
 }
 
 /* A program that wants to set the agent up itself defines this, and its own sampling handler. */

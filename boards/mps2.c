@@ -1,4 +1,5 @@
-/* Arm MPS2 with the AN385, AN386 or AN505 image: CMSDK timers and UART (Arm DDI 0479). */
+/* Arm MPS2 with the AN385, AN386 or AN505 image: CMSDK timers and UART (Arm DDI 0479), and the
+ * FPGA's counter. */
 #include "board.h"
 
 typedef volatile struct {
@@ -16,12 +17,13 @@ typedef volatile struct {
 #ifdef BOARD_AN505
 #define PERIPHERALS 0x50000000U
 #define UART ((Uart *)0x50200000U)
+#define COUNTER (*(volatile uint32_t *)0x50302018U)
 #else
 #define PERIPHERALS 0x40000000U
 #define UART ((Uart *)0x40004000U)
+#define COUNTER (*(volatile uint32_t *)0x40028018U)
 #endif
 #define TIMER ((Timer *)PERIPHERALS)
-#define CLOCK ((Timer *)(PERIPHERALS + 0x1000))
 #define ALARM ((DualTimer *)(PERIPHERALS + 0x2000))
 
 enum { TIMER_ENABLE = 1 << 0, TIMER_INTERRUPT = 1 << 3 };
@@ -38,21 +40,22 @@ void board_init(void)
 {
     UART->divider = BOARD_HZ / 115200;
     UART->control = UART_TX_ENABLE | UART_RX_ENABLE;
-    CLOCK->reload = UINT32_MAX;
-    CLOCK->control = TIMER_ENABLE;
-    TIMER->reload = UINT32_MAX;
+    /* With a reload value of 0, the timer stops whenever it has counted down. */
+    TIMER->reload = 0;
+    TIMER->value = UINT32_MAX;
+    TIMER->control = TIMER_ENABLE | TIMER_INTERRUPT;
+    TIMER->value = 0;
 }
 
 uint32_t board_clock(void)
 {
-    return ~CLOCK->value;
+    return COUNTER;
 }
 
 void board_timer_restart(uint32_t ticks)
 {
     TIMER->clear = 1;
     TIMER->value = ticks;
-    TIMER->control = ticks ? TIMER_ENABLE | TIMER_INTERRUPT : 0;
 }
 
 void board_alarm_restart(uint32_t ticks)
@@ -68,10 +71,10 @@ void board_alarm_restart(uint32_t ticks)
 
 size_t board_uart_write(const void *bytes, size_t count)
 {
-    size_t done = 0;
-    while (done < count && !(UART->state & UART_TX_FULL))
-        UART->data = ((const uint8_t *)bytes)[done++];
-    return done;
+    const uint8_t *next = bytes;
+    for (const uint8_t *end = next + count; next != end && !(UART->state & UART_TX_FULL); next++)
+        UART->data = *next;
+    return (size_t)(next - (const uint8_t *)bytes);
 }
 
 size_t board_uart_read(void *bytes, size_t capacity)

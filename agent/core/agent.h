@@ -25,7 +25,7 @@
 
 /* Room that an open frame keeps for one more sample: three short records and a PC, the end of a
  * stack that is given up, and the trailer. */
-#define MCUPERF_STACK_END_BYTES (MCUPERF_WITH_STACKS ? 28U : 0U)
+#define MCUPERF_STACK_END_BYTES (MCUPERF_WITH_STACKS ? 32U : 0U)
 #define MCUPERF_RESERVE_BYTES (20U + MCUPERF_STACK_END_BYTES + WIRE_TRAILER_BYTES)
 
 /* The interrupted code, as the port found it. */
@@ -45,13 +45,15 @@ typedef uint32_t mcuperf_settings_t;
 
 /* Ring positions and totals count up for ever and wrap. A period is 1 / rate of a second. */
 typedef struct {
-    volatile bool ticking, sampling, flash_busy;
+    volatile bool link_busy; /* first, because mcuperf_init() clears what follows */
+    volatile bool sampling, flash_busy;
     bool frame_open, restate, fresh;
     uint8_t sequence;
-    volatile bool link_busy, text_waiting, ending;
+    volatile bool text_waiting, ending;
     uint8_t command_length;
     const mcuperf_config_t *config;
-    uint32_t (*clock)(void);
+    uint32_t (*clock)(void); /* NULL except between mcuperf_init() and mcuperf_deinit() */
+    void (*timer)(uint32_t ticks);
 
     uint32_t head;               /* the next byte of the open frame */
     volatile uint32_t committed; /* the end of the last whole frame */
@@ -119,7 +121,8 @@ mcuperf_error_t mcuperf_check_settings(const mcuperf_config_t *config, mcuperf_s
 /* Opens a frame and adds the records that must precede a sample. Returns false, and counts the
  * sample as such, if it is paused or dropped. */
 bool mcuperf_frame_prepare(uint32_t now, uint32_t context);
-void mcuperf_frame_put_varint(uint32_t value);
+/* Adds the low `bytes` of `value`, the lowest first. */
+void mcuperf_frame_put_fixed(uint32_t value, unsigned bytes);
 /* Closes the frame if it is full, or old enough and the link is idle. */
 void mcuperf_frame_review(uint32_t now);
 /* Closes the frame and restates the totals. Returns false until the ring has room for that. */

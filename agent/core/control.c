@@ -2,7 +2,6 @@
 #include "agent.h"
 
 #include "port.h"
-#include "sample.h"
 
 #define DEFAULT_RATE_HZ 1000U
 /* Fewer ticks in a period would leave too little room for jitter. */
@@ -10,7 +9,8 @@
 
 mcuperf_agent_t mcuperf_agent;
 
-mcuperf_error_t mcuperf_check_settings(const mcuperf_config_t *config, mcuperf_settings_t settings)
+MCUPERF_NOINLINE mcuperf_error_t mcuperf_check_settings(const mcuperf_config_t *config,
+                                                        mcuperf_settings_t settings)
 {
     uint32_t period = mcuperf_rate(settings) ? config->timer_hz / mcuperf_rate(settings) : 0;
     if (period < MIN_PERIOD_TICKS || period > (config->timer_max - 1) / 2)
@@ -47,7 +47,7 @@ static uint32_t no_clock(void)
     return 0;
 }
 
-mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
+MCUPERF_COLD mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
 {
     if (!config->write || !config->timer || !config->timer_hz ||
         !mcuperf_range_bytes(config->code) || (config->clock && !config->clock_hz))
@@ -64,12 +64,10 @@ mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
 
     mcuperf_deinit();
     mcuperf_agent_t *agent = &mcuperf_agent;
-    agent->config = NULL; /* keeps an interrupt that polls away until the state is whole */
-    mcuperf_port_barrier();
-    for (size_t i = 0; i < offsetof(mcuperf_agent_t, ring); i++)
+    agent->link_busy = true; /* keeps an interrupt that polls away until the state is whole */
+    for (size_t i = sizeof agent->link_busy; i < offsetof(mcuperf_agent_t, ring); i++)
         ((volatile char *)agent)[i] = 0;
-    agent->link_busy = true;
-    agent->clock = config->clock ? config->clock : no_clock;
+    uint32_t (*clock)(void) = config->clock ? config->clock : no_clock;
     agent->fingerprint = take_fingerprint(config->code);
 #if MCUPERF_WITH_STACKS
     mcuperf_stack_init(config);
@@ -77,28 +75,29 @@ mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
     agent->settings = agent->wanted = settings;
     agent->restate = agent->fresh = true;
     agent->easy_context = MCUPERF_NO_CONTEXT;
-    agent->epoch = agent->clock();
+    agent->epoch = clock();
     agent->random = (agent->fingerprint + agent->epoch) << 1 | 1;
-    agent->cell_left = MCUPERF_MIN_TICKS;
+    agent->timer = config->timer;
     agent->config = config;
     mcuperf_set_weight(1);
-    uint32_t delay = mcuperf_next_delay();
+    agent->cell_left = agent->cell / 2;
     mcuperf_port_barrier();
     agent->link_busy = false;
-    agent->ticking = true;
-    config->timer(delay);
+    agent->clock = clock;
+    config->timer(agent->cell_left);
     return MCUPERF_OK;
 }
 
-void mcuperf_deinit(void)
+MCUPERF_NOINLINE MCUPERF_COLD void mcuperf_deinit(void)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
-    if (!agent->ticking)
+    uint32_t (*clock)(void) = agent->clock;
+    if (!clock)
         return;
     mcuperf_stop();
-    agent->ticking = false;
-    agent->config->timer(0);
-    agent->ended_at = agent->clock();
+    agent->clock = NULL;
+    agent->timer(0);
+    agent->ended_at = clock();
     mcuperf_port_barrier();
     agent->ending = true;
 }

@@ -6,11 +6,11 @@
 
 #define FRAME_BYTES (MCUPERF_WITH_STACKS ? 144U : 104U)
 #define FRAMES_A_SECOND 8U
-#define SAMPLES_BETWEEN_RESTATEMENTS 96U
+#define SAMPLES_BETWEEN_RESTATEMENTS 108U
 #define RESTATEMENT_BYTES (4U + 5U * (11U + 2U * MCUPERF_CODE_RANGES))
 #define LOWEST_RATE_HZ 4U
 
-MCUPERF_NOINLINE void mcuperf_frame_put_varint(uint32_t value)
+static MCUPERF_NOINLINE void put_varint(uint32_t value)
 {
     uint32_t head = mcuperf_agent.head;
     for (; value >= 0x80; value >>= 7)
@@ -19,7 +19,7 @@ MCUPERF_NOINLINE void mcuperf_frame_put_varint(uint32_t value)
     mcuperf_agent.head = head + 1;
 }
 
-static MCUPERF_NOINLINE void put_fixed(uint32_t value, unsigned bytes)
+MCUPERF_NOINLINE void mcuperf_frame_put_fixed(uint32_t value, unsigned bytes)
 {
     uint32_t head = mcuperf_agent.head;
     for (; bytes; bytes--, value >>= 8)
@@ -42,7 +42,7 @@ static void keep_time(uint32_t now)
 }
 
 /* All that a host needs to decode from here on, with no earlier frame. */
-static void restate(void)
+static MCUPERF_COLD void restate(void)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     const mcuperf_config_t *config = agent->config;
@@ -69,15 +69,15 @@ static void restate(void)
         agent->own_ticks,
     };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        mcuperf_frame_put_varint(fields[i]);
+        put_varint(fields[i]);
     for (const mcuperf_range_t *range = config->code; range < config->code + MCUPERF_CODE_RANGES;
          range++) {
         if (mcuperf_range_bytes(range)) {
-            mcuperf_frame_put_varint(mcuperf_range_bytes(range));
-            mcuperf_frame_put_varint((uint32_t)mcuperf_range_start(range));
+            put_varint(mcuperf_range_bytes(range));
+            put_varint((uint32_t)mcuperf_range_start(range));
         }
     }
-    mcuperf_frame_put_varint(0);
+    put_varint(0);
 
     agent->restate = agent->fresh = false;
     agent->restated_at = agent->periods;
@@ -90,7 +90,7 @@ static void restate(void)
 }
 
 /* Opens a frame, unless the ring is full or a paused agent has nothing to say. */
-static void open_frame(uint32_t now)
+static MCUPERF_COLD void open_frame(uint32_t now)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     uint32_t rate = mcuperf_rate(agent->settings);
@@ -105,12 +105,13 @@ static void open_frame(uint32_t now)
     if (room() < opening + MCUPERF_RESERVE_BYTES)
         return;
 
-    put_fixed(WIRE_SYNC | (WIRE_KIND | (agent->restate ? WIRE_KIND_RESTATES : 0)) << 8 |
-                  (uint32_t)agent->sequence++ << 24,
-              WIRE_HEADER_BYTES);
+    mcuperf_frame_put_fixed(WIRE_SYNC |
+                                (WIRE_KIND | (agent->restate ? WIRE_KIND_RESTATES : 0)) << 8 |
+                                (uint32_t)agent->sequence++ << 24,
+                            WIRE_HEADER_BYTES);
     if (agent->restate)
         restate();
-    mcuperf_frame_put_varint(agent->weight);
+    put_varint(agent->weight);
 
     /* Frames shrink as the ring fills, which gives the rate more chances to come down in time. */
     uint32_t length = (room() - MCUPERF_RESERVE_BYTES) / 2;
@@ -121,8 +122,8 @@ static void open_frame(uint32_t now)
 
 static void put_record(unsigned kind, uint32_t value)
 {
-    mcuperf_frame_put_varint(kind);
-    mcuperf_frame_put_varint(value);
+    put_varint(kind);
+    put_varint(value);
 }
 
 /* Adds records for the periods that had no sample, and for a change of context. */
@@ -161,13 +162,13 @@ bool mcuperf_frame_prepare(uint32_t now, uint32_t context)
     return true;
 }
 
-static void close_frame(uint32_t now)
+static MCUPERF_COLD void close_frame(uint32_t now)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     catch_up(agent->last_context);
     keep_time(now);
-    put_fixed(agent->periods, 2);
-    put_fixed(agent->time, 4);
+    mcuperf_frame_put_fixed(agent->periods, 2);
+    mcuperf_frame_put_fixed(agent->time, 4);
     agent->head += WIRE_CHECKSUM_BYTES; /* left to mcuperf_poll(), outside the interrupt */
 
     uint32_t start = agent->committed;
@@ -180,7 +181,7 @@ static void close_frame(uint32_t now)
     agent->committed = agent->head;
 }
 
-void mcuperf_set_weight(uint32_t weight)
+MCUPERF_COLD void mcuperf_set_weight(uint32_t weight)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     uint32_t rate = mcuperf_rate(agent->settings);
@@ -196,12 +197,12 @@ void mcuperf_set_weight(uint32_t weight)
     agent->calm_since = agent->periods;
 }
 
-/* Halves the rate at once when the ring is nearly full, and raises it again after half a second
- * with room to spare. */
-static void adapt_rate(void)
+/* Halves the rate at once when the link is behind and the ring nearly full, and raises it again
+ * after half a second with room to spare. */
+static void adapt_rate(bool link_idle)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
-    uint32_t spare = room();
+    uint32_t spare = link_idle ? MCUPERF_RING_BYTES : room();
     if (spare < MCUPERF_RESERVE_BYTES + RESTATEMENT_BYTES + (MCUPERF_WITH_STACKS ? 48U : 0U))
         mcuperf_set_weight(agent->weight * 2);
     else if (spare < MCUPERF_RING_BYTES / 2 - 32U)
@@ -211,7 +212,7 @@ static void adapt_rate(void)
         mcuperf_set_weight(agent->weight * 2 / 3);
 }
 
-void mcuperf_frame_review(uint32_t now)
+MCUPERF_COLD void mcuperf_frame_review(uint32_t now)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     if (!agent->frame_open)
@@ -225,7 +226,7 @@ void mcuperf_frame_review(uint32_t now)
     close_frame(now);
     mcuperf_settings_t wanted = agent->wanted;
     if (wanted == agent->settings) {
-        adapt_rate();
+        adapt_rate(link_idle);
     } else {
         agent->settings = wanted;
         agent->restate = true;
@@ -235,7 +236,7 @@ void mcuperf_frame_review(uint32_t now)
         agent->config->wake();
 }
 
-bool mcuperf_frame_finish(uint32_t now)
+MCUPERF_COLD bool mcuperf_frame_finish(uint32_t now)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     if (agent->frame_open)

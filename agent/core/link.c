@@ -19,14 +19,26 @@ static void release_link(void)
     mcuperf_agent.link_busy = false;
 }
 
+/* How many of the bytes from `at` up to `end` lie in one piece. */
+static uint32_t unwrapped(uint32_t at, uint32_t end)
+{
+    uint32_t before_wrap = MCUPERF_RING_BYTES - (at & (MCUPERF_RING_BYTES - 1));
+    return end - at < before_wrap ? end - at : before_wrap;
+}
+
 /* Gives the oldest whole frame its checksum, and makes it the one on its way out. */
-static void begin_frame(void)
+static MCUPERF_NOINLINE void begin_frame(void)
 {
     uint32_t at = mcuperf_agent.tail;
     uint32_t sum = (MCUPERF_RING(at + 1) & WIRE_KIND_LENGTH_MASK) << 8 | MCUPERF_RING(at + 2);
     uint32_t end = at + sum;
-    for (; at != end - WIRE_CHECKSUM_BYTES; at++)
-        sum = wire_sum_step(sum, MCUPERF_RING(at));
+    while (at != end - WIRE_CHECKSUM_BYTES) {
+        const uint8_t *byte = &MCUPERF_RING(at);
+        uint32_t count = unwrapped(at, end - WIRE_CHECKSUM_BYTES);
+        at += count;
+        for (const uint8_t *stop = byte + count; byte != stop; byte++)
+            sum = wire_sum_step(sum, *byte);
+    }
     for (; at != end; at++, sum >>= 8)
         MCUPERF_RING(at) = (uint8_t)sum;
     mcuperf_agent.sending_end = end;
@@ -38,10 +50,7 @@ static bool continue_frame(void)
     mcuperf_agent_t *agent = &mcuperf_agent;
     while (agent->tail != agent->sending_end) {
         uint32_t tail = agent->tail;
-        size_t count = agent->sending_end - tail;
-        size_t before_wrap = MCUPERF_RING_BYTES - (tail & (MCUPERF_RING_BYTES - 1));
-        if (count > before_wrap)
-            count = before_wrap;
+        size_t count = unwrapped(tail, agent->sending_end);
         size_t taken = agent->config->write(&MCUPERF_RING(tail), count);
         if (taken > count) /* such as the -1 of a failed write() */
             return false;
@@ -53,12 +62,12 @@ static bool continue_frame(void)
     return true;
 }
 
-static MCUPERF_NOINLINE uint32_t word_at(const uint8_t *bytes)
+static uint32_t word_at(const uint8_t *bytes)
 {
     return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
 }
 
-static void obey_command(void)
+static MCUPERF_COLD void obey_command(void)
 {
     const uint8_t *command = mcuperf_agent.command;
     const unsigned summed = WIRE_COMMAND_BYTES - WIRE_CHECKSUM_BYTES;
@@ -90,7 +99,7 @@ static void read_commands(void)
     }
 }
 
-bool mcuperf_poll(void)
+MCUPERF_COLD bool mcuperf_poll(void)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     if (!claim_link())
@@ -115,7 +124,7 @@ bool mcuperf_poll(void)
     return agent->tail != agent->committed || agent->ending;
 }
 
-size_t mcuperf_print(const char *text, size_t count)
+MCUPERF_COLD size_t mcuperf_print(const char *text, size_t count)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
     if (!claim_link())

@@ -28,14 +28,17 @@ static inline uint32_t mcuperf_next_delay(void)
 static inline void mcuperf_put_code(uint32_t code)
 {
     uint32_t head = mcuperf_agent.head;
-    if (code >= (WIRE_CODE_LONG - WIRE_CODE_MEDIUM) << 8) {
-        MCUPERF_RING(head) = (uint8_t)(code | WIRE_CODE_LONG);
-        mcuperf_agent.head = head + 1;
-        mcuperf_frame_put_varint(code >> WIRE_CODE_LONG_BITS);
+    if (code < (WIRE_CODE_3_BYTES - WIRE_CODE_2_BYTES) << 8) {
+        if (code >= WIRE_CODE_2_BYTES)
+            MCUPERF_RING(head++) = (uint8_t)(WIRE_CODE_2_BYTES + (code >> 8));
+    } else if (code < (WIRE_CODE_5_BYTES - WIRE_CODE_3_BYTES) << 16) {
+        MCUPERF_RING(head++) = (uint8_t)(WIRE_CODE_3_BYTES + (code >> 16));
+        MCUPERF_RING(head++) = (uint8_t)(code >> 8);
+    } else {
+        mcuperf_frame_put_fixed(WIRE_CODE_5_BYTES, 1);
+        mcuperf_frame_put_fixed(code, 4);
         return;
     }
-    if (code >= WIRE_CODE_MEDIUM)
-        MCUPERF_RING(head++) = (uint8_t)(WIRE_CODE_MEDIUM + (code >> 8));
     MCUPERF_RING(head) = (uint8_t)code;
     mcuperf_agent.head = head + 1;
 }
@@ -51,7 +54,7 @@ static inline bool mcuperf_sample_begin(uint32_t now, uint32_t pc, uint32_t cont
     /* Both are even, so this zigzag code of their difference counts halfwords. */
     uint32_t step = pc - agent->last_pc;
     agent->last_pc = pc;
-    mcuperf_put_code(WIRE_SAMPLE + (step >> 31 ? ~step : step));
+    mcuperf_put_code(WIRE_SAMPLE + (step ^ (0 - (step >> 31))));
     return MCUPERF_WITH_STACKS && mcuperf_detail(agent->settings) != MCUPERF_PC_ONLY;
 }
 
@@ -64,7 +67,7 @@ static inline void mcuperf_sample_end(uint32_t now)
                   (agent->close_at_period - agent->periods)) < 0)
         mcuperf_frame_review(now);
     agent->own_ticks += agent->clock() - now;
-    agent->config->timer(mcuperf_next_delay());
+    agent->timer(mcuperf_next_delay());
 }
 
 #endif

@@ -22,7 +22,9 @@ static struct {
     /* For the sample in hand. */
     bool in_handler, with_pointers;
     bool every_word, every_range; /* whether candidates can be even, or outside the first range */
-    const uint32_t *top;
+    bool is_cut;                  /* the stack goes on above `top` */
+    const uint32_t *sp, *top;
+    uint32_t end;  /* the last token, less its position */
     uint32_t bits; /* not yet in the ring */
     unsigned bit_count;
     uint32_t last_byte; /* beyond it there is only room to give up */
@@ -30,10 +32,11 @@ static struct {
     unsigned site_bits;
     uint32_t scan_bytes;
     window_t windows[MCUPERF_CODE_RANGES + 1];
+    uint32_t multiplier;
     wire_predictor_t predictor;
 } coder;
 
-void mcuperf_stack_init(const mcuperf_config_t *config)
+MCUPERF_COLD void mcuperf_stack_init(const mcuperf_config_t *config)
 {
     window_t *window = coder.windows;
     uint32_t sites = WIRE_SITE_CODE;
@@ -56,6 +59,7 @@ void mcuperf_stack_init(const mcuperf_config_t *config)
 
 void mcuperf_stack_forget(void)
 {
+    coder.multiplier = wire_multiplier(mcuperf_agent.periods);
     /* Volatile keeps the compiler from calling memset(). */
     volatile uint32_t *word = (volatile uint32_t *)&coder.predictor;
     for (size_t left = sizeof coder.predictor / sizeof *word; left; left -= 4, word += 4) {
@@ -70,51 +74,49 @@ void mcuperf_stack_forget(void)
 static MCUPERF_NOINLINE void flush_bits(void)
 {
     uint32_t head = mcuperf_agent.head;
-    uint32_t end = head + coder.bit_count / 8;
     uint32_t bits = coder.bits;
-    for (; head != end; bits >>= 8)
-        MCUPERF_RING(head++) = (uint8_t)bits;
-    mcuperf_agent.head = end;
-    coder.bits = bits;
-    coder.bit_count %= 8;
+    unsigned count = coder.bit_count;
+    while (count >= 8) {
+        count -= 8;
+        MCUPERF_RING(head++) = (uint8_t)(bits >> count);
+    }
+    mcuperf_agent.head = head;
+    coder.bit_count = count;
 }
 
-/* From 1 to 25 bits at a time, the lowest first. */
+/* From 1 to 25 bits at a time, the highest first. */
 static inline void put_bits(uint32_t value, unsigned count)
 {
     if (coder.bit_count + count > 32)
         flush_bits();
-    coder.bits |= value << coder.bit_count;
+    coder.bits = coder.bits << count | value;
     coder.bit_count += count;
 }
 
-/* An Exp-Golomb code of a value up to 4097, and then one more bit, `flag`. */
-static MCUPERF_NOINLINE void put_number(uint32_t value, unsigned order, uint32_t flag)
+/* An Exp-Golomb code of a value up to 4200, and then one more bit, `flag`. */
+static inline void put_number(uint32_t value, unsigned order, uint32_t flag)
 {
-    value += 1U << order;
-    unsigned digits = mcuperf_port_log2(value);
-    uint32_t code = (value - ((flag ^ 1) << digits)) << 1 | 1;
-    put_bits(code << (digits - order), 2 * digits - order + 2);
+    uint32_t code = (value + (1U << order)) << 1 | flag;
+    put_bits(code, 2 * mcuperf_port_log2(code) - order);
 }
 
-/* Sends a token that the first guess did not give, after `run` tokens that it did. Returns false
- * when the ring is nearly full. */
-static MCUPERF_NOINLINE bool put_surprise(uint32_t *guess, uint32_t run, uint32_t token)
+/* Sends a token that the first guess did not give, after `run` tokens that it did. */
+static inline void put_surprise(uint32_t token, uint32_t previous, uint32_t *guess, uint32_t run)
 {
     bool missed = token != guess[1];
     guess[1] = guess[0];
     guess[0] = token;
     put_number(run, WIRE_RUN_ORDER, missed);
-    if (missed) {
-        uint32_t site = token >> WIRE_TOKEN_SITE_SHIFT;
-        uint32_t slot = wire_hash(site, WIRE_CACHE_BITS);
-        put_number(token & WIRE_TOKEN_MAX_GAP, WIRE_GAP_ORDER, (token & WIRE_TOKEN_END) != 0);
-        bool recent = coder.predictor.recent_site[slot] == site;
-        coder.predictor.recent_site[slot] = site;
-        put_bits(recent ? slot << 1 : site << 1 | 1,
-                 1 + (recent ? WIRE_CACHE_BITS : coder.site_bits));
-    }
-    return (int32_t)(coder.last_byte - mcuperf_agent.head) >= 0;
+    if (!missed)
+        return;
+    put_number((token - wire_position_after(previous)) & WIRE_TOKEN_POSITION, WIRE_GAP_ORDER,
+               (token & WIRE_TOKEN_END) != 0);
+    uint32_t site = token >> WIRE_TOKEN_SITE_SHIFT;
+    uint32_t slot = wire_cache_slot(site);
+    bool recent = coder.predictor.recent_site[slot] == site;
+    coder.predictor.recent_site[slot] = site;
+    put_bits(recent ? slot | 1U << WIRE_CACHE_BITS : site,
+             1 + (recent ? WIRE_CACHE_BITS : coder.site_bits));
 }
 
 /* Counts halfwords from an odd address. The rotation makes the result huge if `word` is even. */
@@ -136,7 +138,7 @@ static MCUPERF_NOINLINE uint32_t return_site(uint32_t word)
 }
 
 /* The site of `word` if it points at a word from `from` up to the top, else WIRE_SITE_NONE. */
-static uint32_t pointer_site(uint32_t word, const uint32_t *from)
+static MCUPERF_NOINLINE MCUPERF_COLD uint32_t pointer_site(uint32_t word, const uint32_t *from)
 {
     uint32_t distance = word - (uintptr_t)from;
     if (distance % 4 || distance >= (uintptr_t)coder.top - (uintptr_t)from)
@@ -144,151 +146,168 @@ static uint32_t pointer_site(uint32_t word, const uint32_t *from)
     return WIRE_SITE_POINTER + distance / 4;
 }
 
+/* The token for a word that mcuperf_port_next_return() could not judge, less its position. */
+static MCUPERF_NOINLINE MCUPERF_COLD uint32_t unusual_token(const uint32_t *slot)
+{
+    uint32_t site = return_site(*slot);
+    if (!site && coder.with_pointers)
+        site = pointer_site(*slot, slot);
+    return site << WIRE_TOKEN_SITE_SHIFT;
+}
+
 /* Where the walk down the stack has got to. */
 typedef struct {
-    const uint32_t *slot; /* the word in hand */
-    const uint32_t *last; /* the word of the last token */
+    const uint32_t *slot;  /* the word in hand */
+    const uint32_t *floor; /* the segment's lowest word */
+    uint32_t origin;       /* less a slot's address, four times the first code site's token there */
+    uint32_t previous;     /* token */
     uint32_t *guess;
     uint32_t run; /* first guesses that were right, and are not yet sent */
 } walk_t;
 
-static inline uint32_t gap_before(const walk_t *walk)
+#define FIRST_CODE_TOKEN (WIRE_SITE_CODE << WIRE_TOKEN_SITE_SHIFT)
+
+static inline void begin_segment(walk_t *walk, const uint32_t *above)
 {
-    return ((uintptr_t)walk->last - (uintptr_t)walk->slot) / 4 - 1;
+    bool is_last = (uintptr_t)above - (uintptr_t)coder.sp < 4 * WIRE_SEGMENT_WORDS;
+    walk->slot = above;
+    walk->floor = is_last ? coder.sp : above - WIRE_SEGMENT_WORDS;
+    walk->origin = (uintptr_t)above - 4 + 4 * FIRST_CODE_TOKEN;
 }
 
-static inline uint32_t *guesses_after(uint32_t token, const uint32_t *slot)
+static inline uint32_t position_of(const walk_t *walk, const uint32_t *slot)
 {
-    return coder.predictor.guess[wire_next_set(token, (uintptr_t)coder.top - (uintptr_t)slot)];
+    return (walk->origin - (uintptr_t)slot) / 4 - FIRST_CODE_TOKEN;
+}
+
+static inline void pass(walk_t *walk, uint32_t token)
+{
+    walk->previous = token;
+    walk->guess = wire_guesses_after(&coder.predictor, coder.multiplier, token);
 }
 
 /* The usual case: passes over return addresses in the first code range for as long as the first
- * guess is right. Returns the site at which it stops, if it knows that already. */
-static inline uint32_t skip_guessed(walk_t *walk, const uint32_t *sp)
+ * guess is right. Returns the token at which it stops, or 0 if it stops for another reason. */
+static inline uint32_t skip_guessed(walk_t *walk)
 {
     for (;;) {
-        uint32_t distance = mcuperf_port_next_return(&walk->slot, sp, coder.windows[0].lowest,
-                                                     coder.windows[0].count, coder.every_range);
-        uint32_t gap = gap_before(walk);
-        /* UINT32_MAX makes an end token with a pointer's site, which is never guessed. */
-        uint32_t token = ((2 * WIRE_SITE_CODE + distance) << (WIRE_TOKEN_SITE_SHIFT - 1)) + gap;
-        if (token != walk->guess[0] || gap > WIRE_TOKEN_MAX_GAP)
-            return distance == UINT32_MAX ? WIRE_SITE_NONE : WIRE_SITE_CODE + distance / 2;
+        uint32_t distance =
+            mcuperf_port_next_return(&walk->slot, walk->floor, coder.windows[0].lowest,
+                                     coder.windows[0].count, &coder.every_range);
+        /* MCUPERF_PORT_NO_RETURN gives a site that is not in use, so it is never guessed. */
+        uint32_t token = (distance << (WIRE_TOKEN_SITE_SHIFT - 1)) + FIRST_CODE_TOKEN +
+                         position_of(walk, walk->slot);
+        if (token != walk->guess[0])
+            return distance == MCUPERF_PORT_NO_RETURN ? 0 : token;
         walk->run++;
-        walk->last = walk->slot;
-        walk->guess = guesses_after(token, walk->slot);
+        pass(walk, token);
     }
 }
 
-/* Sends a token for each candidate from the top down to `sp`, and then `end`. Returns false if it
- * had to give up for lack of room. */
-static inline bool put_tokens(const uint32_t *sp, uint32_t end)
+/* Returns 0 if the word in hand is no candidate after all. */
+static inline uint32_t next_token(walk_t *walk)
 {
-    walk_t walk = {coder.top, coder.top, coder.predictor.guess[0], 0};
-    bool whole = true;
-    for (;;) {
-        uint32_t site = WIRE_SITE_NONE;
-        if (coder.every_word)
-            walk.slot--;
-        else
-            site = skip_guessed(&walk, sp);
+    if (coder.every_word) {
+        walk->slot--;
+    } else {
+        uint32_t token = skip_guessed(walk);
+        if (token)
+            return token;
+    }
+    if (walk->slot >= walk->floor) {
+        uint32_t token = unusual_token(walk->slot);
+        return token ? token | position_of(walk, walk->slot) : 0;
+    }
+    uint32_t position = position_of(walk, walk->floor - 1);
+    if (position < WIRE_SEGMENT_WORDS)
+        return coder.end | position;
+    begin_segment(walk, walk->floor);
+    return WIRE_TOKEN_NEXT_SEGMENT;
+}
 
-        uint32_t token = end;
-        if (walk.slot < sp) {
-            walk.slot = sp - 1;
-        } else {
-            if (!site)
-                site = return_site(*walk.slot);
-            if (!site && coder.with_pointers)
-                site = pointer_site(*walk.slot, walk.slot);
-            if (!site)
-                continue;
-            token = site << WIRE_TOKEN_SITE_SHIFT;
-        }
-
-        uint32_t gap = gap_before(&walk);
-        if (gap <= WIRE_TOKEN_MAX_GAP) {
-            token |= gap;
-            walk.last = walk.slot;
-        } else {
-            /* Bridge the gap with an empty token, and come to this word again. */
-            token = WIRE_TOKEN_MAX_GAP;
-            walk.last -= WIRE_TOKEN_MAX_GAP + 1;
-            walk.slot++;
-        }
-
-        /* An empty table holds 0, which no token is. */
-        bool room = true;
+/* Sends a token for each candidate from the top down to the stack pointer, and then the end.
+ * Returns how many of the last were guessed, and are not yet sent. */
+static MCUPERF_NOINLINE uint32_t put_tokens(void)
+{
+    walk_t walk = {.guess = coder.predictor.guess[0]};
+    begin_segment(&walk, coder.top);
+    for (uint32_t token = 0;;) {
+        while (!token)
+            token = next_token(&walk);
+        bool full = false;
         if (token == walk.guess[0]) {
             walk.run++;
         } else {
-            room = put_surprise(walk.guess, walk.run, token);
+            put_surprise(token, walk.previous, walk.guess, walk.run);
             walk.run = 0;
+            full = (int32_t)(coder.last_byte - mcuperf_agent.head) < 0;
         }
         if (token & WIRE_TOKEN_END)
-            break;
-        walk.guess = guesses_after(token, walk.last);
-        if (!room) {
-            walk.slot = walk.last = sp;
-            whole = false;
+            return walk.run;
+        pass(&walk, token);
+
+        /* The predictor keeps what it has learnt, so the next such stack gets further. */
+        token = full && token != WIRE_TOKEN_ABANDON ? WIRE_TOKEN_ABANDON : 0;
+        if (token) {
+            coder.is_cut = true;
+            begin_segment(&walk, coder.sp);
         }
     }
-    if (walk.run)
-        put_number(walk.run, WIRE_RUN_ORDER, 0);
-    return whole;
 }
 
-/* Returns the end of the stack in use, or NULL if none is certain. */
-static const uint32_t *find_top(const mcuperf_registers_t *registers)
+static MCUPERF_COLD void put_frame_pointer(uint32_t value)
+{
+    put_number(pointer_site(value, coder.sp), WIRE_GAP_ORDER, 0);
+}
+
+/* Returns the end of the stack in use, or 0 if none is certain. */
+static uintptr_t find_top(const mcuperf_registers_t *registers)
 {
     const mcuperf_config_t *config = mcuperf_agent.config;
     uintptr_t sp = (uintptr_t)registers->sp;
     uintptr_t top = config->stack_top ? (uintptr_t)config->stack_top(registers->sp) : 0;
     if (!top && (uintptr_t)registers->default_top - sp <= DEFAULT_TOP_REACH_BYTES)
         top = (uintptr_t)registers->default_top;
-    return top >= sp ? (const uint32_t *)(top & ~(uintptr_t)3) : NULL;
+    return top & ~(uintptr_t)3;
 }
 
 void mcuperf_stack_put(const mcuperf_registers_t *registers)
 {
     const mcuperf_agent_t *agent = &mcuperf_agent;
-    const uint32_t *sp = registers->sp;
-    const uint32_t *top = NULL;
-    uint32_t end = WIRE_TOKEN_END;
     coder.in_handler = registers->in_handler;
     coder.with_pointers = mcuperf_detail(agent->settings) == MCUPERF_STACKS_AND_FRAME_POINTERS;
     coder.every_word =
-        coder.with_pointers || (MCUPERF_PORT_EVEN_EXCEPTION_RETURN && coder.in_handler);
-    coder.every_range = coder.in_handler || coder.windows[1].count;
+        coder.with_pointers | (MCUPERF_PORT_EVEN_EXCEPTION_RETURN & coder.in_handler);
+    coder.every_range = coder.in_handler | (coder.windows[1].count != 0);
+
+    uintptr_t sp = (uintptr_t)registers->sp;
+    uintptr_t top = 0;
+    uint32_t site = WIRE_SITE_NONE;
     if (!agent->flash_busy) {
         top = find_top(registers);
-        end |= return_site(registers->return_address) << WIRE_TOKEN_SITE_SHIFT;
+        site = return_site(registers->return_address);
     }
-
-    unsigned extent = WIRE_STACK_WHOLE;
-    if (!top) {
-        top = sp;
-        extent = WIRE_STACK_ABANDONED;
-    } else if ((uintptr_t)top - (uintptr_t)sp > coder.scan_bytes) {
-        uintptr_t cut = ((uintptr_t)sp + coder.scan_bytes) & ~(uintptr_t)(CUT_ALIGNMENT - 1);
-        top = cut > (uintptr_t)sp ? (const uint32_t *)cut : sp;
-        extent = WIRE_STACK_CUT;
+    coder.end = site << WIRE_TOKEN_SITE_SHIFT | WIRE_TOKEN_END;
+    coder.is_cut = top < sp || top - sp > coder.scan_bytes;
+    if (coder.is_cut) {
+        top = top < sp ? sp : (sp + coder.scan_bytes) & ~(uintptr_t)(CUT_ALIGNMENT - 1);
+        top = top < sp ? sp : top;
     }
-    coder.top = top;
+    coder.sp = registers->sp;
+    coder.top = (const uint32_t *)top;
 
     uint32_t limit = agent->tail + MCUPERF_RING_BYTES;
     if (MCUPERF_RING_BYTES > WIRE_MAX_FRAME_BYTES &&
         limit - agent->committed > WIRE_MAX_FRAME_BYTES)
         limit = agent->committed + WIRE_MAX_FRAME_BYTES;
     coder.last_byte = limit - MCUPERF_STACK_END_BYTES - WIRE_TRAILER_BYTES;
-    coder.bits = coder.bit_count = 0;
-    if (!put_tokens(sp, end))
-        extent = WIRE_STACK_ABANDONED;
 
+    coder.bit_count = 0;
+    uint32_t run = put_tokens();
+    put_number(run, WIRE_RUN_ORDER, coder.is_cut);
     if (coder.with_pointers)
-        put_number(pointer_site(registers->frame_pointer, sp), WIRE_GAP_ORDER, 0);
-    /* The extent takes one bit if whole, else two. Seven more push the last byte out. */
-    put_bits(extent == WIRE_STACK_ABANDONED ? 3 : extent, extent == WIRE_STACK_WHOLE ? 8 : 9);
+        put_frame_pointer(registers->frame_pointer);
+    put_bits(0, 7); /* pads the last byte */
     flush_bits();
 }
 

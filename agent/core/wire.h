@@ -28,10 +28,10 @@
 /* Each record opens with a code: one of these, or a sample's change of PC added to the last. */
 enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
 
-/* A code's first byte tells its length: one byte, two, or five bits and a varint. */
-#define WIRE_CODE_MEDIUM 0x40U
-#define WIRE_CODE_LONG 0xE0U
-#define WIRE_CODE_LONG_BITS 5
+/* A code's first byte tells its length: one byte, two, three, or four more. */
+#define WIRE_CODE_2_BYTES 0x40U
+#define WIRE_CODE_3_BYTES 0xE0U
+#define WIRE_CODE_5_BYTES 0xFFU
 
 /* A context is an exception number, 0 in a thread; or this, in the other security state. */
 #define WIRE_CONTEXT_HIDDEN 0x200U
@@ -41,22 +41,24 @@ enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
 #define WIRE_COMMAND_BYTES 10
 #define WIRE_MAX_RATE 0xFFFFFFU
 
-/* A token is one candidate: what it is (its site), and how many words above it are of no
- * interest (its gap). The token marked as the end stands for the link register. */
-#define WIRE_TOKEN_MAX_GAP 0xFFU
+/* A token is one candidate: what it is (its site), and which word of the current segment of the
+ * stack it is in, from the top. The one marked as the end stands for the link register. */
+#define WIRE_SEGMENT_WORDS 256U
+#define WIRE_TOKEN_POSITION 0xFFU
 #define WIRE_TOKEN_END 0x100U
 #define WIRE_TOKEN_SITE_SHIFT 9
+/* Two tokens have no site. No token is 0, which is what a cleared predictor guesses. */
+#define WIRE_TOKEN_NEXT_SEGMENT 0xFFU
+#define WIRE_TOKEN_ABANDON 0xFEU /* forget the tokens so far; only the end follows */
 
 #define WIRE_MAX_SCAN_WORDS 4096U
 #define WIRE_SITE_NONE 0U
 #define WIRE_SITE_EXCEPTION_RETURN 1U
 #define WIRE_SITE_POINTER 2U /* plus the distance up the stack, in words */
-#define WIRE_SITE_CODE (WIRE_SITE_POINTER + WIRE_MAX_SCAN_WORDS) /* plus halfwords into the code   \
-                                                                  */
+#define WIRE_SITE_CODE                                                                             \
+    0x1100U /* plus halfwords into the code                                                        \
+             */
 #define WIRE_SITE_LIMIT (1UL << (32 - WIRE_TOKEN_SITE_SHIFT))
-
-/* How much of the stack the tokens cover. */
-enum { WIRE_STACK_WHOLE, WIRE_STACK_CUT, WIRE_STACK_ABANDONED };
 
 #define WIRE_SET_BITS 7
 #define WIRE_CACHE_BITS 5
@@ -69,23 +71,38 @@ typedef struct {
     uint32_t recent_site[1U << WIRE_CACHE_BITS];
 } wire_predictor_t;
 
-static inline uint32_t wire_hash(uint32_t value, unsigned bits)
+#define WIRE_GOLDEN_RATIO 0x9E3779B1U
+
+static inline uint32_t wire_cache_slot(uint32_t site)
 {
-    return (uint32_t)(value * 0x9E3779B1U) >> (32 - bits);
+    return (uint32_t)(site * WIRE_GOLDEN_RATIO) >> (32 - WIRE_CACHE_BITS);
 }
 
-/* Which guesses apply after `token`, whose word is `depth` bytes below the top of the stack. Only
- * the depth's low bits count, so that recursion of any depth takes a few sets. */
-static inline uint32_t wire_next_set(uint32_t token, uint32_t depth)
+/* Each restatement brings another hash, made from its total of periods. With a fixed one, about one
+ * build in six would have two of its busiest tokens share a set for ever. */
+static inline uint32_t wire_multiplier(uint32_t periods)
 {
-    return wire_hash(token + (depth << 24), WIRE_SET_BITS);
+    return (uint32_t)((2 * periods + 1) * WIRE_GOLDEN_RATIO);
+}
+
+/* The two guesses for the token after `token`. The first token comes after 0. */
+static inline uint32_t *wire_guesses_after(wire_predictor_t *predictor, uint32_t multiplier,
+                                           uint32_t token)
+{
+    return predictor->guess[(uint32_t)(token * multiplier) >> (32 - WIRE_SET_BITS)];
+}
+
+/* A missed token's position is sent as the words skipped since the one before it. */
+static inline uint32_t wire_position_after(uint32_t token)
+{
+    return token > WIRE_TOKEN_POSITION ? token + 1 : 0;
 }
 
 /* One step of a frame's checksum, which takes bytes, and of the code's fingerprint, which takes
  * halfwords. Both start from the length in bytes. A table-free CRC-32 costs twice as much. */
 static inline uint32_t wire_sum_step(uint32_t sum, uint32_t value)
 {
-    return (uint32_t)(((sum << 13 | sum >> 19) ^ value) * 0x9E3779B1U);
+    return (uint32_t)(((sum << 13 | sum >> 19) ^ value) * WIRE_GOLDEN_RATIO);
 }
 
 #endif

@@ -129,11 +129,14 @@ size_t mcuperf_print(const char *text, size_t count);
     {                                                                                              \
         __asm__ volatile("mov r0, lr\n"                                                            \
                          "mov r1, sp\n"                                                            \
-                         "mov r2, r7\n"                                                            \
-                         "ldr r3, =mcuperf_interrupt\n"                                            \
-                         "bx r3\n"                                                                 \
-                         ".ltorg");                                                                \
+                         "mov r2, r7\n" MCUPERF_JUMP("mcuperf_interrupt"));                        \
     }
+
+#if __ARM_ARCH_ISA_THUMB == 2
+#define MCUPERF_JUMP(target) "b.w " target
+#else
+#define MCUPERF_JUMP(target) "ldr r3, =" target "\n bx r3\n .ltorg"
+#endif
 
 #ifdef __cplusplus
 #define MCUPERF_C_LINKAGE extern "C"

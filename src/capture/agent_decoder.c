@@ -156,10 +156,14 @@ gboolean agent_decoder_restate(AgentDecoder *self, const Restatement *restatemen
 static guint32 take_code(Cursor *in)
 {
     guint32 first = (guint32)cursor_fixed(in, 1);
-    if (first >= WIRE_CODE_LONG)
-        return (first - WIRE_CODE_LONG) | (guint32)cursor_varint(in) << WIRE_CODE_LONG_BITS;
-    if (first >= WIRE_CODE_MEDIUM)
-        return (first - WIRE_CODE_MEDIUM) << 8 | (guint32)cursor_fixed(in, 1);
+    if (first == WIRE_CODE_5_BYTES)
+        return (guint32)cursor_fixed(in, 4);
+    if (first >= WIRE_CODE_3_BYTES) {
+        guint32 high = (first - WIRE_CODE_3_BYTES) << 8 | (guint32)cursor_fixed(in, 1);
+        return high << 8 | (guint32)cursor_fixed(in, 1);
+    }
+    if (first >= WIRE_CODE_2_BYTES)
+        return (first - WIRE_CODE_2_BYTES) << 8 | (guint32)cursor_fixed(in, 1);
     return first;
 }
 
@@ -237,8 +241,9 @@ gboolean agent_decoder_take(AgentDecoder *self, WireFrame *frame, GError **error
     }
     if (!self->in_step) {
         /* A step back is a frame from after a reset, which its restatement will show. */
-        gint16 ahead = (gint16)(frame->periods - self->heard_of);
-        self->heard_of += ahead > 0 ? (guint32)ahead : 0;
+        guint16 ahead = (guint16)(frame->periods - self->heard_of);
+        if (ahead <= G_MAXINT16)
+            self->heard_of += ahead;
         return TRUE;
     }
 

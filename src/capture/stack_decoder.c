@@ -2,7 +2,7 @@
 
 enum { CALL_DISTANCE = 5 }; /* from a site's halfword to its return address, Thumb bit included */
 
-/* Bits come lowest first, and a sample ends on a whole byte. */
+/* Bits come highest first, and a sample ends on a whole byte. */
 typedef struct {
     Cursor *in;
     guint64 bits;
@@ -12,11 +12,9 @@ typedef struct {
 static guint32 take_bits(Bits *self, guint count)
 {
     for (; self->count < count; self->count += 8)
-        self->bits |= cursor_fixed(self->in, 1) << self->count;
-    guint32 value = (guint32)(self->bits & ((1ULL << count) - 1));
-    self->bits >>= count;
+        self->bits = self->bits << 8 | cursor_fixed(self->in, 1);
     self->count -= count;
-    return value;
+    return (guint32)(self->bits >> self->count & ((1ULL << count) - 1));
 }
 
 static guint32 take_number(Bits *self, guint order, gboolean *flag)
@@ -37,16 +35,16 @@ void stack_decoder_reset(StackDecoder *self, const Restatement *restatement)
     *self = (StackDecoder){.restatement = restatement, .site_bits = g_bit_storage(sites - 1)};
 }
 
-static guint32 take_missed_token(StackDecoder *self, Bits *bits)
+static guint32 take_missed_token(StackDecoder *self, Bits *bits, guint32 previous)
 {
     gboolean is_end = FALSE;
-    guint32 gap = take_number(bits, WIRE_GAP_ORDER, &is_end);
-    bits->in->overrun |= gap > WIRE_TOKEN_MAX_GAP;
+    guint32 position = wire_position_after(previous) + take_number(bits, WIRE_GAP_ORDER, &is_end);
     guint32 *recent = self->predictor.recent_site;
-    guint32 site = take_bits(bits, 1) ? take_bits(bits, self->site_bits)
-                                      : recent[take_bits(bits, WIRE_CACHE_BITS)];
-    recent[wire_hash(site, WIRE_CACHE_BITS)] = site;
-    return site << WIRE_TOKEN_SITE_SHIFT | (is_end ? WIRE_TOKEN_END : 0) | gap;
+    guint32 site = take_bits(bits, 1) ? recent[take_bits(bits, WIRE_CACHE_BITS)]
+                                      : take_bits(bits, self->site_bits);
+    recent[wire_cache_slot(site)] = site;
+    return site << WIRE_TOKEN_SITE_SHIFT | (is_end ? WIRE_TOKEN_END : 0) |
+           (position & WIRE_TOKEN_POSITION);
 }
 
 /* A pointer's value is left relative to its own slot. */
@@ -66,50 +64,78 @@ static Clue clue_from_site(const StackDecoder *self, guint32 site)
     return (Clue){.kind = CLUE_NONE};
 }
 
-/* Leaves each clue's `slot` as its depth in words below the top. */
-static void take_tokens(StackDecoder *self, Bits *bits, Evidence *evidence, GArray *clues)
+/* The tokens of one sample. */
+typedef struct {
+    Bits bits;
+    guint32 previous;
+    gboolean in_run;
+    guint32 run;   /* first guesses still to take */
+    gboolean flag; /* after the run: a miss, or after the end: the stack is cut */
+} Tokens;
+
+static guint32 take_token(StackDecoder *self, Tokens *tokens)
 {
-    guint32 *guess = self->predictor.guess[0];
-    guint32 depth = 0;
-    while (!bits->in->overrun) {
-        gboolean missed = FALSE;
-        for (gint64 run = take_number(bits, WIRE_RUN_ORDER, &missed); run >= 0; run--) {
-            guint32 token = guess[0];
-            if (run == 0) {
-                token = missed ? take_missed_token(self, bits) : guess[1];
-                guess[1] = guess[0];
-                guess[0] = token;
-            }
+    guint32 *guess = wire_guesses_after(
+        &self->predictor, wire_multiplier(self->restatement->periods), tokens->previous);
+    if (!tokens->in_run)
+        tokens->run = take_number(&tokens->bits, WIRE_RUN_ORDER, &tokens->flag);
+    tokens->in_run = tokens->run > 0;
+    if (tokens->in_run) {
+        tokens->run--;
+    } else {
+        guint32 token =
+            tokens->flag ? take_missed_token(self, &tokens->bits, tokens->previous) : guess[1];
+        guess[1] = guess[0];
+        guess[0] = token;
+    }
+    return tokens->previous = guess[0];
+}
+
+/* Leaves each clue's `slot` as its depth in words below the top, from 1. */
+static void take_clues(StackDecoder *self, Tokens *tokens, Evidence *evidence, GArray *clues)
+{
+    Cursor *in = tokens->bits.in;
+    guint first = clues->len;
+    guint32 segment = 0;
+    guint32 last_depth = 0;
+    for (guint count = 0; !in->overrun; count++) {
+        guint32 token = take_token(self, tokens);
+        in->overrun |= token == 0 || count > 2 * WIRE_MAX_SCAN_WORDS;
+        if (token == WIRE_TOKEN_NEXT_SEGMENT) {
+            segment += WIRE_SEGMENT_WORDS;
+        } else if (token == WIRE_TOKEN_ABANDON) {
+            segment = last_depth = 0;
+            g_array_set_size(clues, first);
+        } else {
             Clue clue = clue_from_site(self, token >> WIRE_TOKEN_SITE_SHIFT);
-            clue.slot = depth += (token & WIRE_TOKEN_MAX_GAP) + 1;
-            bits->in->overrun |= token == 0 || depth > WIRE_MAX_SCAN_WORDS + 1;
-            if (bits->in->overrun || (token & WIRE_TOKEN_END)) {
+            guint32 depth = segment + (token & WIRE_TOKEN_POSITION) + 1;
+            in->overrun |= depth <= last_depth;
+            last_depth = depth;
+            if (token & WIRE_TOKEN_END) {
                 evidence->words = depth - 1;
-                evidence->link_register = (Clue){.kind = clue.kind, .value = clue.value};
+                evidence->link_register = clue;
                 return;
             }
-            if (clue.kind != CLUE_NONE)
-                g_array_append_val(clues, clue);
-            guess = self->predictor.guess[wire_next_set(token, 4 * depth)];
+            clue.slot = depth;
+            g_array_append_val(clues, clue);
         }
     }
 }
 
 void stack_decoder_read(StackDecoder *self, Cursor *in, Evidence *evidence, GArray *clues)
 {
-    Bits bits = {.in = in};
+    Tokens tokens = {.bits.in = in};
     guint first = clues->len;
     *evidence = (Evidence){.has_pointers = self->restatement->settings.detail ==
                                            MCUPERF_STACKS_AND_FRAME_POINTERS};
-    take_tokens(self, &bits, evidence, clues);
-    gboolean unused = FALSE;
+    take_clues(self, &tokens, evidence, clues);
+    if (!tokens.in_run)
+        tokens.run = take_number(&tokens.bits, WIRE_RUN_ORDER, &tokens.flag);
+    in->overrun |= tokens.run != 0;
+    evidence->reaches_top = !tokens.flag;
     if (evidence->has_pointers)
-        evidence->frame_pointer = clue_from_site(self, take_number(&bits, WIRE_GAP_ORDER, &unused));
-    evidence->reaches_top = !take_bits(&bits, 1);
-    if (!evidence->reaches_top && take_bits(&bits, 1)) { /* abandoned */
-        evidence->words = 0;
-        g_array_set_size(clues, first);
-    }
+        evidence->frame_pointer =
+            clue_from_site(self, take_number(&tokens.bits, WIRE_GAP_ORDER, &tokens.flag));
 
     evidence->clue_count = clues->len - first;
     for (guint i = first; i < clues->len; i++) {

@@ -62,13 +62,18 @@ static gboolean number_of(Unit *unit, Dwarf_Die die, Dwarf_Half name, guint64 *v
     Dwarf_Attribute attribute = NULL;
     if (!succeeded(unit, dwarf_attr(die, name, &attribute, error)))
         return FALSE;
+    Dwarf_Half form = 0;
     Dwarf_Unsigned number = 0;
-    gboolean found = name == DW_AT_call_file || name == DW_AT_call_line
-                         ? succeeded(unit, dwarf_formudata(attribute, &number, error))
-                         : succeeded(unit, dwarf_global_formref(attribute, &number, error));
+    int status = dwarf_whatform(attribute, &form, error);
+    if (form == DW_FORM_implicit_const)
+        status = dwarf_formsdata(attribute, (Dwarf_Signed *)&number, error);
+    else if (name == DW_AT_call_file || name == DW_AT_call_line)
+        status = dwarf_formudata(attribute, &number, error);
+    else if (status == DW_DLV_OK)
+        status = dwarf_global_formref(attribute, &number, error);
     dwarf_dealloc_attribute(attribute);
     *value = number;
-    return found;
+    return succeeded(unit, status);
 }
 
 /* Returns NULL if the entry, and those that it is an instance of, have no name. */

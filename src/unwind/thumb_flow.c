@@ -82,7 +82,8 @@ static void jump_to_loaded_pc(Survey *self, const ThumbState *state)
     } else if (pc.kind == VALUE_RETURN_ADDRESS) {
         if (!frameless && state->registers[THUMB_SP].kind == VALUE_STACK)
             self->progress = CONTRADICTED;
-    } else if (state->return_slot) {
+    } else if (state->return_slot ||
+               (!frameless && state->registers[THUMB_SP].kind == VALUE_STACK)) {
         jump_through_table(self, state);
     } else {
         self->flow->has_blind_exit = TRUE;

@@ -40,7 +40,7 @@ static const uint32_t *initial_stack_top(void)
     return top;
 }
 
-static inline void put_stack(uint32_t exc_return, const uint32_t *frame, uint32_t r7)
+static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *frame, uint32_t r7)
 {
     mcuperf_registers_t registers;
     registers.return_address = frame[FRAME_LR];
@@ -63,9 +63,9 @@ void mcuperf_interrupt(uint32_t exc_return, const uint32_t *main_sp, uint32_t r7
 __attribute__((used)) void mcuperf_interrupt(uint32_t exc_return, const uint32_t *main_sp,
                                              uint32_t r7)
 {
-    if (!mcuperf_agent.ticking) {
-        if (mcuperf_agent.config)
-            mcuperf_agent.config->timer(0);
+    if (!mcuperf_agent.clock) {
+        if (mcuperf_agent.timer)
+            mcuperf_agent.timer(0);
         return;
     }
     uint32_t now = mcuperf_agent.clock();

@@ -8,6 +8,8 @@
 #define MCUPERF_PORT_CPU WIRE_CPU_CORTEX_M
 
 #define MCUPERF_NOINLINE __attribute__((noinline))
+/* Runs seldom, so it is better small than fast. */
+#define MCUPERF_COLD __attribute__((cold))
 
 /* From the first of the two halfwords before a return address up to it, Thumb bit included. */
 #define MCUPERF_PORT_CALL_DISTANCE 5U
@@ -28,68 +30,71 @@ static inline bool mcuperf_port_is_exception_return(uint32_t word)
     return (word | 0x7D) == 0xFFFFFFFDU;
 }
 
+#define MCUPERF_PORT_NO_RETURN ((uint32_t)-4)
+
 /* Moves `*slot` down to the next odd word that is a return address from `lowest` to `lowest` +
- * 2 * (`count` - 1), and returns its distance from `lowest`. Returns UINT32_MAX if it stops
- * earlier: at an odd word outside that range, where `also_outside` is set, or below `sp`, having
- * read at most 8 words there. Most of a sample's time is spent here. */
-static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *sp,
+ * 2 * (`count` - 1), and returns its distance from `lowest`. Returns MCUPERF_PORT_NO_RETURN if it
+ * stops earlier: at an odd word outside that range, where `*also_outside` is set, or below `floor`,
+ * having read at most 8 words there. Most of a sample's time is spent here. */
+static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                 uint32_t lowest, uint32_t count,
-                                                uint32_t also_outside)
+                                                const bool *also_outside)
 {
 #if __ARM_ARCH_ISA_THUMB == 2
     uint32_t word = 0;
     uint32_t code = 0;
     uint32_t distance = 0;
-    __asm__(
-        "1: .rept 7\n"
-        "   ldr   %[word], [%[slot], #-4]!\n"
-        "   lsls  %[code], %[word], #31\n"
-        "   bmi   2f\n"
-        "   .endr\n"
-        "   cmp   %[slot], %[sp]\n"
-        "   bhs   1b\n"
-        "2: cmp   %[slot], %[sp]\n"
-        "   blo   4f\n"
-        "   sub   %[distance], %[word], %[lowest]\n"
-        "   cmp   %[count], %[distance], lsr #1\n"
-        "   bls   3f\n"
-        /* As mcuperf_port_follows_call(). Both calls have bit 14 set, and BL bit 15 too. */
-        "   ldrh  %[code], [%[word], #-3]\n"
-        "   lsls  %[code], %[code], #17\n"
-        "   bpl   1b\n"
-        "   bcs   5f\n"
-        "   bic   %[code], %[code], #(0x0078 << 17)\n"
-        "   cmp   %[code], #0x8F000000\n"
-        "   bne   1b\n"
-        "   b     6f\n"
-        "3: cmp   %[also_outside], #0\n"
-        "   beq   1b\n"
-        "4: mvn   %[distance], #0\n"
-        "   b     6f\n"
-        "5: lsls  %[code], %[code], #3\n"
-        "   bcc   1b\n"
-        "   ldrh  %[code], [%[word], #-5]\n"
-        "   lsrs  %[code], %[code], #11\n"
-        "   cmp   %[code], #0x1E\n"
-        "   bne   1b\n"
-        "6:"
-        : [slot] "+r"(*slot), [word] "=&l"(word), [code] "=&l"(code), [distance] "=&r"(distance)
-        : [sp] "r"(sp), [lowest] "r"(lowest), [count] "r"(count), [also_outside] "r"(also_outside)
-        : "cc");
+    __asm__("1: .rept 6\n"
+            "   ldr   %[word], [%[slot], #-4]!\n"
+            "   lsls  %[code], %[word], #31\n"
+            "   bmi   2f\n"
+            "   .endr\n"
+            "   cmp   %[slot], %[floor]\n"
+            "   bhs   1b\n"
+            "2: cmp   %[slot], %[floor]\n"
+            "   blo   4f\n"
+            "   sub   %[distance], %[word], %[lowest]\n"
+            "   cmp   %[count], %[distance], lsr #1\n"
+            "   bls   3f\n"
+            /* As mcuperf_port_follows_call(). Both calls have bit 14 set, and BL bit 15 too. */
+            "   ldrh  %[code], [%[word], #-3]\n"
+            "   lsls  %[code], %[code], #17\n"
+            "   bpl   1b\n"
+            "   bcs   5f\n"
+            "   bic   %[code], %[code], #(0x0078 << 17)\n"
+            "   cmp   %[code], #0x8F000000\n"
+            "   bne   1b\n"
+            "   b     6f\n"
+            "3: ldrb  %[code], %[also_outside]\n"
+            "   cmp   %[code], #0\n"
+            "   beq   1b\n"
+            "4: mvn   %[distance], #3\n"
+            "   b     6f\n"
+            "5: lsls  %[code], %[code], #3\n"
+            "   bcc   1b\n"
+            "   ldrh  %[code], [%[word], #-5]\n"
+            "   lsrs  %[code], %[code], #11\n"
+            "   cmp   %[code], #0x1E\n"
+            "   bne   1b\n"
+            "6:"
+            : [slot] "+r"(*slot), [word] "=&l"(word), [code] "=&l"(code), [distance] "=&r"(distance)
+            : [floor] "r"(floor), [lowest] "r"(lowest), [count] "r"(count),
+              [also_outside] "m"(*also_outside)
+            : "cc");
     return distance;
 #else
-    while (--*slot >= sp) {
+    while (--*slot >= floor) {
         uint32_t word = **slot;
         if (!(word & 1))
             continue;
         if ((word - lowest) / 2 >= count) {
-            if (also_outside)
+            if (*also_outside)
                 break;
         } else if (mcuperf_port_follows_call(word)) {
             return word - lowest;
         }
     }
-    return UINT32_MAX;
+    return MCUPERF_PORT_NO_RETURN;
 #endif
 }
 

@@ -71,7 +71,10 @@ __attribute__((constructor)) static void start_profiling(void)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): these names are newlib's. */
 
-__attribute__((weak)) int _write(int file, const char *text, int count)
+/* The program may define its own. `used` keeps them through link-time optimisation. */
+#define SYSTEM_CALL __attribute__((weak, used))
+
+SYSTEM_CALL int _write(int file, const char *text, int count)
 {
     (void)file;
     for (int done = 0; done < count;)
@@ -79,7 +82,7 @@ __attribute__((weak)) int _write(int file, const char *text, int count)
     return count;
 }
 
-__attribute__((weak)) void _exit(int status)
+SYSTEM_CALL void _exit(int status)
 {
     mcuperf_stop();
     mcuperf_deinit();
@@ -92,7 +95,7 @@ __attribute__((weak)) void _exit(int status)
     board_power_off(true);
 }
 
-__attribute__((weak)) void *_sbrk(ptrdiff_t bytes)
+SYSTEM_CALL void *_sbrk(ptrdiff_t bytes)
 {
     static char *next = heap_start;
     if (bytes > heap_end - next) {
@@ -103,28 +106,28 @@ __attribute__((weak)) void *_sbrk(ptrdiff_t bytes)
     return next - bytes;
 }
 
-__attribute__((weak)) clock_t _times(struct tms *times)
+SYSTEM_CALL clock_t _times(struct tms *times)
 {
     *times = (struct tms){.tms_utime = board_clock() / (BOARD_HZ / CLOCKS_PER_SEC)};
     return times->tms_utime;
 }
 
 /* Every file is the console, so standard output is line-buffered. */
-__attribute__((weak)) int _fstat(int file, struct stat *status)
+SYSTEM_CALL int _fstat(int file, struct stat *status)
 {
     (void)file;
     *status = (struct stat){.st_mode = S_IFCHR};
     return 0;
 }
 
-__attribute__((weak)) int _isatty(int file)
+SYSTEM_CALL int _isatty(int file)
 {
     (void)file;
     return 1;
 }
 
 #define UNSUPPORTED(name)                                                                          \
-    __attribute__((weak)) int name(void)                                                           \
+    SYSTEM_CALL int name(void)                                                                     \
     {                                                                                              \
         errno = ENOSYS;                                                                            \
         return -1;                                                                                 \

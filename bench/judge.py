@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import emulator
 from emulator import mcuperf_path, output_of
 
 Stack = tuple[str, ...]
@@ -40,11 +41,11 @@ class Verdict:
     wrong: Counter[Stack]
 
 
-def judge_stacks(out: Path, recording: Path | None = None, weighted: bool = False) -> Verdict:
+def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False) -> Verdict:
     """Gives each recorded stack one of the stacks that were current when the sampler came.
 
     A complete stack must equal it, and an incomplete one must be its inner end. Each can be given
-    once only, unless the samples are `weighted`. A stack that finds none is wrong.
+    once only, unless `repeats` is set, as weighted samples need. A stack that finds none is wrong.
     """
     recorded = recorded_stacks(recording or out / "mcuperf.data")
     true = read_folded(out / "sampled.folded")
@@ -54,7 +55,7 @@ def judge_stacks(out: Path, recording: Path | None = None, weighted: bool = Fals
             fitting = [other for other in true if other[1 - len(stack):] == stack[1:]]
         else:
             fitting = [stack] if stack in true else []
-        left = 0 if weighted and fitting else recorded[stack]
+        left = 0 if repeats and fitting else recorded[stack]
         for other in fitting:
             used = min(left, true[other])
             true[other] -= used
@@ -85,6 +86,24 @@ def share_errors(out: Path, column: str = "self") -> dict[str, float]:
         name = row["name"].partition(" (")[0]  # the truth does not tell homonyms apart
         rows[name] = rows.get(name, 0) + row[f"{column}_percent"]
     return {name: abs(rows.get(name, 0) - truth.get(name, 0)) for name in {*truth, *rows}}
+
+
+def intervals_cover(out: Path) -> list[bool]:
+    """Whether each interval holds the truth, for the functions with a self share of 0.5% or more."""
+    rows = {row["name"]: row for row in report(out / "mcuperf.data")["rows"]}
+    return [name in rows and
+            rows[name]["self_interval"][0] <= shares["self"] <= rows[name]["self_interval"][1]
+            for name, shares in true_shares(out).items() if shares["self"] >= 0.5]
+
+
+def agent_size(board: str, level: str, stacks: bool, out: Path) -> tuple[int, int]:
+    """The flash and the static RAM of the whole agent, with any helpers that it takes from libgcc."""
+    out.mkdir(parents=True, exist_ok=True)
+    output_of(*emulator.compiler(emulator.BOARDS[board], clang=False), level,
+              f"-DMCUPERF_WITH_STACKS={int(stacks)}", *emulator.AGENT_INCLUDES,
+              *emulator.AGENT_SOURCES, "-nostdlib", "-r", "-lgcc", "-o", out / "agent.o")
+    text, data, bss = output_of("arm-none-eabi-size", out / "agent.o").split()[6:9]
+    return int(text) + int(data), int(data) + int(bss)
 
 
 def cost(out: Path) -> dict[str, float]:

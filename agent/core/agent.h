@@ -68,7 +68,7 @@ typedef struct {
     uint32_t cell;      /* timer ticks in those periods */
     uint32_t cell_left; /* ticks of the current cell after its sample */
     uint32_t random;
-    uint32_t calm_since;
+    uint32_t last_room; /* in the ring, when the last frame closed */
 
     uint32_t periods, paused, dropped; /* totals */
     uint32_t unsent_paused, unsent_dropped;

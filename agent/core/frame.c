@@ -8,6 +8,7 @@
 #define FRAMES_A_SECOND 8U
 #define SAMPLES_BETWEEN_RESTATEMENTS 108U
 #define RESTATEMENT_BYTES (4U + 5U * (11U + 2U * MCUPERF_CODE_RANGES))
+#define TIGHT_BYTES (MCUPERF_RESERVE_BYTES + RESTATEMENT_BYTES + (MCUPERF_WITH_STACKS ? 64U : 0U))
 #define LOWEST_RATE_HZ 4U
 
 static MCUPERF_NOINLINE void put_varint(uint32_t value)
@@ -194,22 +195,18 @@ MCUPERF_COLD void mcuperf_set_weight(uint32_t weight)
         weight = rate / LOWEST_RATE_HZ;
     agent->weight = weight ? weight : 1;
     agent->cell = agent->weight * period;
-    agent->calm_since = agent->periods;
 }
 
-/* Halves the rate at once when the link is behind and the ring nearly full, and raises it again
- * after half a second with room to spare. */
+/* Halves the rate while the ring is nearly full and still filling, and raises it by a third
+ * whenever the link has had time to rest. */
 static void adapt_rate(bool link_idle)
 {
     mcuperf_agent_t *agent = &mcuperf_agent;
-    uint32_t spare = link_idle ? MCUPERF_RING_BYTES : room();
-    if (spare < MCUPERF_RESERVE_BYTES + RESTATEMENT_BYTES + (MCUPERF_WITH_STACKS ? 48U : 0U))
+    if (link_idle && agent->weight > 1)
+        mcuperf_set_weight(agent->weight * 3 / 4);
+    else if (!link_idle && room() < TIGHT_BYTES && room() <= agent->last_room)
         mcuperf_set_weight(agent->weight * 2);
-    else if (spare < MCUPERF_RING_BYTES / 2 - 32U)
-        agent->calm_since = agent->periods;
-    else if (agent->weight > 1 &&
-             agent->periods - agent->calm_since >= mcuperf_rate(agent->settings) / 2)
-        mcuperf_set_weight(agent->weight * 2 / 3);
+    agent->last_room = room();
 }
 
 MCUPERF_COLD void mcuperf_frame_review(uint32_t now)

@@ -27,7 +27,6 @@ struct AgentDecoder {
     /* One moment: the agent's periods and time, and the recording's time. */
     guint32 anchor_periods;
     guint64 anchor_time, now;
-    double blind_debt;
 
     guint32 pc, context;
     StackDecoder stacks;
@@ -89,12 +88,8 @@ static gboolean emit_cost(AgentDecoder *self, const Restatement *next, GError **
     guint32 period = last->timer_hz / last->settings.rate_hz;
     double timed =
         (double)(next->periods - last->periods) * period * last->clock_hz / last->timer_hz;
-    /* Jitter can make this negative, and a later stretch makes up for that. */
-    double blind = (double)elapsed - own - timed + self->blind_debt;
-    self->blind_debt = MIN(blind, 0);
-    return emit(self,
-                (Event){EVENT_COST, .cost = {self->now, elapsed, own, (guint64)MAX(blind, 0)}},
-                error);
+    gint64 blind = (gint64)CLAMP((double)elapsed - own - timed, -(double)G_MAXUINT32, G_MAXUINT32);
+    return emit(self, (Event){EVENT_COST, .cost = {self->now, elapsed, own, blind}}, error);
 }
 
 static gboolean emit_missing(AgentDecoder *self, const Restatement *next, GError **error)

@@ -65,14 +65,14 @@ static void add_function(Symbols *self, const Object *object, const RawSymbol *s
     guint64 room = section->address + section->size - symbol->address;
     Function function = {.start = symbol->address,
                          .end = symbol->size ? symbol->address + MIN(symbol->size, room) : 0,
-                         .name = g_string_chunk_insert_const(self->names, name)};
+                         .name = g_string_chunk_insert_const(self->names, name),
+                         .symbol = symbol->name};
     g_array_append_val(self->functions, function);
 }
 
 /* Assembly functions often have no size. They extend to the next one. */
 static void finish_functions(Symbols *self, const Object *object)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     guint64 reach = 0;
     for (guint i = 0; i < self->functions->len; i++) {
         Function *function = &g_array_index(self->functions, Function, i);
@@ -84,11 +84,23 @@ static void finish_functions(Symbols *self, const Object *object)
         }
         reach = MAX(reach, function->end);
         g_array_append_val(self->reach, reach);
+    }
+}
 
-        Function *homonym = g_hash_table_lookup(by_name, function->name);
-        if (homonym)
-            homonym->has_homonym = function->has_homonym = TRUE;
-        g_hash_table_insert(by_name, (gpointer)function->name, function);
+/* Two functions of one name have the same symbol, unless link-time optimisation renamed them. */
+static void mark_homonyms(Symbols *self)
+{
+    g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < self->functions->len; i++) {
+        const Function *function = &g_array_index(self->functions, Function, i);
+        const char *suffix = function->symbol + strlen(function->name);
+        if (!g_hash_table_add(symbols, (gpointer)function->symbol) || strstr(suffix, ".lto_priv"))
+            g_hash_table_add(shared, (gpointer)function->name);
+    }
+    for (guint i = 0; i < self->functions->len; i++) {
+        Function *function = &g_array_index(self->functions, Function, i);
+        function->has_homonym = g_hash_table_contains(shared, function->name);
     }
 }
 
@@ -112,6 +124,7 @@ Symbols *symbols_new(const Object *object)
         }
     }
     finish_functions(self, object);
+    mark_homonyms(self);
     return self;
 }
 

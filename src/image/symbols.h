@@ -6,7 +6,8 @@
 typedef struct {
     guint64 start, end;
     const char *name;     /* without the suffix of a compiler's clone, such as .isra.0 */
-    gboolean has_homonym; /* another function has this name too */
+    const char *symbol;   /* with any such suffix */
+    gboolean has_homonym; /* another function, which is no clone of it, has this name too */
 } Function;
 
 typedef struct Symbols Symbols;

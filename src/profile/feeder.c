@@ -1,5 +1,14 @@
 #include "profile/feeder.h"
 
+/* Hot addresses lie close together, so a table indexed by them stays in the CPU's cache where a
+ * hash table does not. */
+enum { RECENT_ADDRESSES = 1 << 15 };
+
+typedef struct {
+    guint64 address;
+    Row **rows;
+} Recent;
+
 struct Feeder {
     EventSink sink;
     Profile *profile;
@@ -12,8 +21,9 @@ struct Feeder {
     gboolean by_context, by_core;
     Map frames; /* address, and what else its rows depend on -> Row ** */
     Unwinder *unwinder;
-    GArray *stack;   /* StackFrame */
-    GPtrArray *path; /* Row */
+    GArray *stack;                   /* StackFrame */
+    GPtrArray *path;                 /* Row */
+    Recent recent[RECENT_ADDRESSES]; /* of `frames`, where nothing else matters */
 };
 
 static gboolean is_in_range(const Feeder *self, guint64 time)
@@ -25,13 +35,11 @@ static gboolean is_in_range(const Feeder *self, guint64 time)
     return seconds >= query->from && seconds < query->to;
 }
 
-static inline Row **rows_at(Feeder *self, const Circumstances *how, StackFrame frame)
+static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, StackFrame frame,
+                                      guint64 variant)
 {
-    guint64 variant = (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
-                      (self->by_core ? how->core << 4 : 0) | how->state << 1 |
-                      (frame.function_only ? 1 : 0);
     Row **rows = map_get(&self->frames, frame.address, variant);
-    if (G_UNLIKELY(!rows)) {
+    if (!rows) {
         rows = rows_for_frame(&self->profile->rows,
                               &(Whereabouts){self->images, self->cpu, how, frame});
         map_add(&self->frames, frame.address, variant, rows);
@@ -39,7 +47,20 @@ static inline Row **rows_at(Feeder *self, const Circumstances *how, StackFrame f
     return rows;
 }
 
-static void add_stack(Feeder *self, const Sample *sample)
+static inline Row **rows_at(Feeder *self, const Circumstances *how, StackFrame frame)
+{
+    guint64 variant = (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
+                      (self->by_core ? how->core << 4 : 0) | how->state << 1 |
+                      (frame.function_only ? 1 : 0);
+    if (variant)
+        return look_up(self, how, frame, variant);
+    Recent *recent = &self->recent[frame.address / 2 % RECENT_ADDRESSES];
+    if (recent->address != frame.address || !recent->rows)
+        *recent = (Recent){frame.address, look_up(self, how, frame, 0)};
+    return recent->rows;
+}
+
+static G_GNUC_NO_INLINE void add_stack(Feeder *self, const Sample *sample)
 {
     StackEnd end = unwind(self->unwinder, sample, self->stack);
     Summary *summary = &self->profile->summary;
@@ -77,6 +98,10 @@ static inline void add_sample(Feeder *self, const Sample *sample)
         return;
     }
     Row **rows = rows_at(self, &sample->how, (StackFrame){sample->pc, FALSE});
+    if (!rows[1] && profile->query.shape == SHAPE_FLAT) {
+        profile_add_alone(profile, rows[0], sample->how.weight);
+        return;
+    }
     guint depth = 1;
     while (rows[depth])
         depth++;
@@ -141,7 +166,7 @@ void feeder_free(Feeder *self)
     if (self->last_time > self->first_time)
         self->profile->summary.seconds +=
             (double)(self->last_time - self->first_time) / self->clock_hz;
-    map_clear(&self->frames, g_free);
+    map_clear(&self->frames, NULL);
     unwinder_free(self->unwinder);
     g_array_unref(self->stack);
     g_ptr_array_unref(self->path);

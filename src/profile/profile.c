@@ -135,6 +135,7 @@ static void sort_tree(Node *node)
 
 void profile_finish(Profile *self)
 {
+    self->summary.blind_seconds = MAX(self->summary.blind_seconds, 0);
     census_end_block(&self->census);
     rows_finish(&self->rows);
     g_ptr_array_sort(self->rows.all, compare_rows);

@@ -52,6 +52,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 void profile_add(Profile *profile, Row *const *path, guint depth, gboolean is_incomplete,
                  guint64 weight);
 
+/* The same for a flat profile and a path of one row, of which there can be many millions. */
+static inline void profile_add_alone(Profile *profile, Row *row, guint64 weight)
+{
+    census_count(&profile->census, weight);
+    tally_add(&profile->census, &row->self, weight);
+    tally_add(&profile->census, &row->total, weight);
+}
+
 /* Call this once, after the last sample. */
 void profile_finish(Profile *profile);
 

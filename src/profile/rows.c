@@ -49,12 +49,14 @@ static void row_free(gpointer data)
 void rows_init(Rows *self, const Grouping *grouping)
 {
     *self = (Rows){*grouping, g_ptr_array_new_with_free_func(row_free),
+                   g_ptr_array_new_with_free_func(g_free),
                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void rows_clear(Rows *self)
 {
     g_hash_table_unref(self->by_identity);
+    g_ptr_array_unref(self->lists);
     g_ptr_array_unref(self->all);
 }
 
@@ -159,6 +161,7 @@ static Row *intern(Rows *self, char **labels, char **full_labels)
         return row;
     }
     row = g_new0(Row, 1);
+    row->alone[0] = row;
     row->labels = labels;
     row->full_labels = full_labels;
     g_ptr_array_add(self->all, row);
@@ -208,7 +211,13 @@ Row **rows_for_frame(Rows *self, const Whereabouts *where)
         level.name = level.is_inlined ? level.location.function : real_name;
         rows[i] = row_for_level(self, &level);
     }
-    return rows;
+    if (count > 1) {
+        g_ptr_array_add(self->lists, rows);
+        return rows;
+    }
+    Row *row = rows[0];
+    g_free(rows);
+    return row->alone;
 }
 
 Row *rows_marker(Rows *self, const char *text)

@@ -28,7 +28,8 @@ typedef struct {
 gboolean grouping_parse(Grouping *grouping, const char *keys, GError **error);
 gboolean grouping_has(const Grouping *grouping, Key key);
 
-typedef struct {
+typedef struct Row {
+    struct Row *alone[2]; /* itself, and NULL: the list for a frame that has only this row */
     Tally self, total;
     guint64 last_sample; /* that was added to `total`, so that recursion counts once */
     /* A label for each key, printable. After rows_finish() no two rows have the same ones. */
@@ -49,13 +50,14 @@ typedef struct {
 typedef struct {
     Grouping grouping;
     GPtrArray *all; /* owns each Row */
+    GPtrArray *lists;
     GHashTable *by_identity;
 } Rows;
 
 void rows_init(Rows *rows, const Grouping *grouping);
 void rows_clear(Rows *rows);
 
-/* The rows of one frame, innermost first and ending with NULL. The caller frees the array. */
+/* The rows of one frame, innermost first and ending with NULL. `rows` owns the list. */
 Row **rows_for_frame(Rows *rows, const Whereabouts *where);
 
 /* The row that stands for something other than code, such as "[incomplete]". */

@@ -67,8 +67,11 @@ static double effective_samples(const Census *self, const Tally *tally, double s
     if (tally->weight == 0 || tally->weight == all->weight)
         return total_squared / all->weight_squares;
 
+    /* The first estimate is right if the weights of these samples differ from those of the rest,
+     * but too low if the few heaviest samples happened to miss them. */
     double independent =
-        (1 - 2 * share) * tally->weight_squares + share * share * all->weight_squares;
+        MAX((1 - 2 * share) * tally->weight_squares + share * share * all->weight_squares,
+            share * (1 - share) * all->weight_squares);
     double variance = independent;
     if (self->any_timed && self->blocks > 1) {
         double steps = tally->step_squares - 2 * share * tally->step_products +

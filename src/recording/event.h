@@ -93,8 +93,10 @@ typedef struct {
 /* Where the `elapsed` ticks up to `time` went. */
 typedef struct {
     guint64 time, elapsed;
-    guint64 own;   /* in the profiler's interrupt */
-    guint64 blind; /* from when samples were due until they could be taken */
+    guint64 own; /* in the profiler's interrupt */
+    /* From when samples were due until they could be taken. Jitter moves up to a period from one
+     * event to the next, so it can be negative; only sums mean much. */
+    gint64 blind;
 } CostEvent;
 
 /* A line from the firmware's console, which can hold any bytes. */

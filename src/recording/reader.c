@@ -69,45 +69,51 @@ static void take_evidence(Reader *self, Cursor *in, Evidence *evidence)
     evidence->frame_pointer = take_clue(in);
 }
 
-static gboolean read_samples(Reader *self, Cursor *record, GError **error)
+static Circumstances take_circumstances(Cursor *in)
 {
-    Cursor in = *record;
-    Event event = {.type = EVENT_SAMPLE};
-    Circumstances *how = &event.sample.how;
-    guint64 where = cursor_varint(&in);
-    how->timing = (Timing)cursor_varint(&in);
-    how->clock = (guint32)cursor_varint(&in);
-    how->core = (guint32)cursor_varint(&in);
-    how->context.address_space = (guint32)cursor_varint(&in);
-    how->context.task = cursor_varint(&in);
-    how->context.interrupt = (guint32)cursor_varint(&in);
-    how->state = (CoreState)cursor_varint(&in);
-    how->trigger = (guint32)cursor_varint(&in);
-    how->weight = cursor_varint(&in);
-    how->span = (guint32)cursor_varint(&in);
-    if (where > WHERE_PC_AND_EVIDENCE || how->state > STATE_MASKED || how->weight == 0) {
-        record->overrun = TRUE;
+    Circumstances how = {0};
+    how.timing = (Timing)cursor_varint(in);
+    how.clock = (guint32)cursor_varint(in);
+    how.core = (guint32)cursor_varint(in);
+    how.context.address_space = (guint32)cursor_varint(in);
+    how.context.task = cursor_varint(in);
+    how.context.interrupt = (guint32)cursor_varint(in);
+    how.state = (CoreState)cursor_varint(in);
+    how.trigger = (guint32)cursor_varint(in);
+    how.weight = cursor_varint(in);
+    how.span = (guint32)cursor_varint(in);
+    in->overrun |= how.state > STATE_MASKED || how.weight == 0;
+    return how;
+}
+
+static gboolean read_samples(Reader *self, Cursor *in, GError **error)
+{
+    guint64 where = cursor_varint(in);
+    Event event = {EVENT_SAMPLE, .sample.how = take_circumstances(in)};
+    Cursor times = cursor_split(in, cursor_varint(in));
+    Cursor places = cursor_split(in, cursor_varint(in));
+    in->overrun |= where > WHERE_PC_AND_EVIDENCE;
+    if (in->overrun)
         return TRUE;
-    }
 
     Evidence evidence;
     event.sample.evidence = where == WHERE_PC_AND_EVIDENCE ? &evidence : NULL;
-    while (cursor_left(&in)) {
-        if (how->timing != TIME_NONE)
-            event.sample.time = self->last_time += zigzag_decode(cursor_varint(&in));
-        event.sample.pc = self->last_pc += zigzag_decode(cursor_varint(&in));
+    while (cursor_left(&places)) {
+        if (event.sample.how.timing != TIME_NONE)
+            event.sample.time = self->last_time += zigzag_decode(cursor_short_varint(&times));
+        event.sample.pc = self->last_pc += zigzag_decode(cursor_short_varint(&places));
         if (event.sample.evidence) {
-            /* A copy, so that `in` can stay in registers for the samples that have none. */
-            Cursor rest = in;
+            /* A copy, so that `places` can stay in registers for the samples that have none. */
+            Cursor rest = places;
             take_evidence(self, &rest, &evidence);
-            in = rest;
+            places = rest;
         }
-        if (in.overrun)
+        in->overrun = times.overrun | places.overrun;
+        if (in->overrun)
             break;
         if (!self->sink->take(self->sink, &event, error))
             return FALSE;
     }
-    *record = in;
     return TRUE;
 }
 
@@ -150,7 +156,7 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         event.cost.time = cursor_varint(in);
         event.cost.elapsed = cursor_varint(in);
         event.cost.own = cursor_varint(in);
-        event.cost.blind = cursor_varint(in);
+        event.cost.blind = (gint64)zigzag_decode(cursor_varint(in));
         break;
     case EVENT_TEXT:
         event.text.time = cursor_varint(in);

@@ -9,7 +9,7 @@
 #include "util/cursor.h"
 #include "util/error.h"
 
-enum { CHUNK_TARGET_BYTES = 256 * 1024, COMPRESSION_LEVEL = 3 };
+enum { CHUNK_TARGET_BYTES = 256 * 1024, SHORTEST_MATCH = 7 };
 
 struct RecordingWriter {
     EventSink sink;
@@ -18,8 +18,11 @@ struct RecordingWriter {
     FILE *file;
     ZSTD_CCtx *compressor;
     GString *chunk;
-    GString *record; /* between events, the samples of an unfinished run */
+    GString *record;
 
+    /* The samples in hand, which differ only in time and place. Two columns pack better than one.
+     */
+    GString *times, *places;
     Circumstances run;
     gboolean run_has_evidence;
     guint64 last_time, last_pc;
@@ -64,8 +67,17 @@ static void end_record(RecordingWriter *self, guint type)
 
 static void end_run(RecordingWriter *self)
 {
-    if (self->record->len)
-        end_record(self, EVENT_SAMPLE);
+    if (self->places->len == 0)
+        return;
+    const Circumstances *how = &self->run;
+    PUT_VARINTS(self->record, self->run_has_evidence ? WHERE_PC_AND_EVIDENCE : WHERE_PC,
+                how->timing, how->clock, how->core, how->context.address_space, how->context.task,
+                how->context.interrupt, how->state, how->trigger, how->weight, how->span);
+    put_bytes(self->record, self->times->str, self->times->len);
+    put_bytes(self->record, self->places->str, self->places->len);
+    end_record(self, EVENT_SAMPLE);
+    g_string_truncate(self->times, 0);
+    g_string_truncate(self->places, 0);
 }
 
 static void put_clue(GString *out, const Clue *clue, guint64 position)
@@ -98,30 +110,25 @@ static gboolean put_sample(RecordingWriter *self, const Sample *sample, GError *
     gboolean timed = how->timing != TIME_NONE;
     gboolean second_is_over = timed && self->chunk_is_timed && self->clock_hz &&
                               (gint64)(sample->time - self->chunk_start) >= (gint64)self->clock_hz;
-    if ((second_is_over || self->chunk->len + self->record->len >= CHUNK_TARGET_BYTES) &&
+    if ((second_is_over || self->chunk->len + self->places->len >= CHUNK_TARGET_BYTES) &&
         !recording_writer_flush(self, error))
         return FALSE;
 
     if (memcmp(how, &self->run, sizeof *how) != 0 || self->run_has_evidence != !!sample->evidence)
         end_run(self);
-    if (self->record->len == 0) {
-        self->run = *how;
-        self->run_has_evidence = !!sample->evidence;
-        PUT_VARINTS(self->record, sample->evidence ? WHERE_PC_AND_EVIDENCE : WHERE_PC, how->timing,
-                    how->clock, how->core, how->context.address_space, how->context.task,
-                    how->context.interrupt, how->state, how->trigger, how->weight, how->span);
-    }
+    self->run = *how;
+    self->run_has_evidence = !!sample->evidence;
     if (timed) {
         if (!self->chunk_is_timed)
             self->chunk_start = sample->time;
         self->chunk_is_timed = TRUE;
-        put_varint(self->record, zigzag_encode(sample->time - self->last_time));
+        put_varint(self->times, zigzag_encode(sample->time - self->last_time));
         self->last_time = sample->time;
     }
-    put_varint(self->record, zigzag_encode(sample->pc - self->last_pc));
+    put_varint(self->places, zigzag_encode(sample->pc - self->last_pc));
     self->last_pc = sample->pc;
     if (sample->evidence)
-        put_evidence(self->record, sample->evidence);
+        put_evidence(self->places, sample->evidence);
     return TRUE;
 }
 
@@ -160,7 +167,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         PUT_VARINTS(out, event->loss.time, event->loss.cause, event->loss.weight);
         break;
     case EVENT_COST:
-        PUT_VARINTS(out, event->cost.time, event->cost.elapsed, event->cost.own, event->cost.blind);
+        PUT_VARINTS(out, event->cost.time, event->cost.elapsed, event->cost.own,
+                    zigzag_encode((guint64)event->cost.blind));
         break;
     case EVENT_TEXT:
         put_varint(out, event->text.time);
@@ -202,8 +210,7 @@ gboolean recording_writer_flush(RecordingWriter *self, GError **error)
     gsize capacity = ZSTD_compressBound(size);
     g_autofree guint8 *header = g_malloc(CHUNK_HEADER_BYTES + capacity);
     guint8 *packed = header + CHUNK_HEADER_BYTES;
-    gsize packed_size = ZSTD_compressCCtx(self->compressor, packed, capacity, self->chunk->str,
-                                          size, COMPRESSION_LEVEL);
+    gsize packed_size = ZSTD_compress2(self->compressor, packed, capacity, self->chunk->str, size);
     if (ZSTD_isError(packed_size))
         return fail(error, "cannot compress %s: %s.", self->path, ZSTD_getErrorName(packed_size));
     memcpy(header, CHUNK_MAGIC,
@@ -231,8 +238,12 @@ RecordingWriter *recording_writer_open(const char *path, WriteMode mode, GError 
     self->sink.take = take;
     self->path = g_strdup(path);
     self->compressor = ZSTD_createCCtx();
+    /* Shorter matches among addresses are mostly chance. They save little and slow reading down. */
+    ZSTD_CCtx_setParameter(self->compressor, ZSTD_c_minMatch, SHORTEST_MATCH);
     self->chunk = g_string_new("");
     self->record = g_string_new("");
+    self->times = g_string_new("");
+    self->places = g_string_new("");
 
     gboolean is_device =
         g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -278,6 +289,8 @@ void recording_writer_free(RecordingWriter *self)
     ZSTD_freeCCtx(self->compressor);
     g_string_free(self->chunk, TRUE);
     g_string_free(self->record, TRUE);
+    g_string_free(self->times, TRUE);
+    g_string_free(self->places, TRUE);
     g_free(self->temporary);
     g_free(self->path);
     g_free(self);

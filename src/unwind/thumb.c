@@ -69,7 +69,7 @@ static FrameShape shape_by_rule(Image *image, guint64 address)
     };
 }
 
-/* The instructions have the last word, and the rules answer where no path was found. */
+/* The instructions have the last word, and the rules answer where they cannot be followed. */
 static FrameShape shape_at(ThumbCode *self, Image *image, const Function *function, guint64 address)
 {
     FrameShape shape = shape_by_rule(image, address);
@@ -80,8 +80,11 @@ static FrameShape shape_at(ThumbCode *self, Image *image, const Function *functi
     FrameShape on_entry = shape_by_rule(image, function->start);
     if (!on_entry.known || on_entry.sp_depth == 0) {
         const FrameShape *shapes = flow_of(self, image, function)->shapes;
-        if (shapes && shapes[(address - function->start) / 2].known)
-            shape = shapes[(address - function->start) / 2];
+        FrameShape found = shapes ? shapes[(address - function->start) / 2] : (FrameShape){0};
+        gboolean lost_track = found.sp_depth == DEPTH_UNKNOWN && found.fp_depth == DEPTH_UNKNOWN &&
+                              found.return_address.kind == KEPT_ON_STACK;
+        if (found.known && !lost_track)
+            shape = found;
     }
     shape.is_root = is_root;
     return shape;

@@ -31,6 +31,6 @@ typedef enum {
     REACH_POSSIBLE,
 } Reach;
 
-/* Whether `call` can lead to `callee`, directly or through tail calls. A NULL `call` stands for an
- * entry of the vector table. */
+/* Whether `call` can lead to `callee`, directly or through tail calls. A NULL `call` stands for a
+ * jump through a pointer, such as an entry of the vector table. */
 Reach thumb_code_reach(ThumbCode *code, const CodeSite *call, const Function *callee);

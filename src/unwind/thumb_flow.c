@@ -266,9 +266,19 @@ ThumbFlow *thumb_flow_new(const Image *image, const Function *function)
     }
 
     flow->shapes = g_new0(FrameShape, count);
-    for (gsize i = 0; i < count; i++)
-        if (points[i].reached)
-            flow->shapes[i] = thumb_state_shape(&points[i].state);
+    const Function *last = function;
+    for (gsize i = 0; i < count; i++) {
+        if (!points[i].reached)
+            continue;
+        flow->shapes[i] = thumb_state_shape(&points[i].state);
+        /* In assembly one function can lie within another, as libgcc's addition does within its
+         * subtraction. */
+        guint32 address = (guint32)(function->start + 2 * i);
+        const Function *here = symbols_function_at(image->symbols, address);
+        if (here != last)
+            g_array_append_val(flow->exits, address);
+        last = here;
+    }
     return flow;
 }
 

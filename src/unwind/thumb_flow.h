@@ -12,7 +12,7 @@ typedef struct {
     /* One for each halfword; not known where no path leads. NULL if the paths contradict one
      * another, as they can in assembly. */
     FrameShape *shapes;
-    GArray *exits;           /* guint32: addresses outside the function that it jumps to */
+    GArray *exits;           /* guint32: addresses in other functions that it goes on to */
     gboolean has_blind_exit; /* it may also jump through a pointer */
 } ThumbFlow;
 

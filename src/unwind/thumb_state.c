@@ -134,6 +134,14 @@ gboolean thumb_state_execute(ThumbState *state, const ThumbInstruction *instruct
     return jumps;
 }
 
+static gboolean can_return(const ThumbState *state)
+{
+    for (guint i = 0; i < THUMB_PC; i++)
+        if (state->registers[i].kind == VALUE_RETURN_ADDRESS)
+            return TRUE;
+    return state->return_slot != 0;
+}
+
 gboolean thumb_states_agree(const ThumbState *a, const ThumbState *b)
 {
     Value a_sp = a->registers[THUMB_SP];
@@ -141,9 +149,8 @@ gboolean thumb_states_agree(const ThumbState *a, const ThumbState *b)
     gboolean same_fp = a->registers[THUMB_FP].kind == VALUE_STACK &&
                        same(a->registers[THUMB_FP], b->registers[THUMB_FP]);
     gboolean same_sp = a_sp.kind != VALUE_STACK || b_sp.kind != VALUE_STACK || same(a_sp, b_sp);
-    gboolean same_lr = (a->registers[THUMB_LR].kind == VALUE_RETURN_ADDRESS) ==
-                       (b->registers[THUMB_LR].kind == VALUE_RETURN_ADDRESS);
-    return (same_sp || same_fp) && a->return_slot == b->return_slot && (a->return_slot || same_lr);
+    return (same_sp || same_fp) && a->return_slot == b->return_slot &&
+           can_return(a) == can_return(b);
 }
 
 static gboolean join_slot(gint32 *slot, gint32 other)

@@ -70,6 +70,13 @@ static gboolean is_top(const Walk *walk, gint64 position)
     return !walk->in_handler && walk->evidence->reaches_top && above >= 0 && above <= TOP_PADDING;
 }
 
+/* A kernel starts a task at the top of its stack, through a pointer. */
+static gboolean is_entry(const Walk *walk, const Position *at, gint64 frame)
+{
+    return is_top(walk, frame) &&
+           thumb_code_reach(walk->code, NULL, at->site->function) == REACH_POSSIBLE;
+}
+
 /* Moves `at` to the caller, given the address of its frame and the word that it returns to. */
 static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue, gboolean on_trial)
 {
@@ -77,7 +84,7 @@ static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue
     if (clue && clue->kind == CLUE_RETURN)
         call = thumb_code_call_before(walk->code, clue->value);
     if (!call && !(clue && clue->kind == CLUE_EXCEPTION_RETURN && walk->in_handler))
-        return is_top(walk, frame) ? STACK_COMPLETE : REFUTED;
+        return is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
     if (thumb_code_reach(walk->code, call, at->site->function) <
         (on_trial ? REACH_POSSIBLE : REACH_UNLIKELY))
         return REFUTED;

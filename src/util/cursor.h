@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 typedef struct {
     const guint8 *at, *end;
@@ -74,6 +75,21 @@ static inline guint64 cursor_varint(Cursor *cursor)
     cursor->overrun = TRUE;
     cursor->at = cursor->end;
     return 0;
+}
+
+/* The same, but without a branch on the length up to four bytes, where that is hard to predict. */
+static inline guint64 cursor_short_varint(Cursor *cursor)
+{
+    guint32 word = G_MAXUINT32;
+    if (cursor_left(cursor) >= sizeof word)
+        memcpy(&word, cursor->at, sizeof word);
+    word = GUINT32_FROM_LE(word);
+    guint32 ends = ~word & 0x80808080U;
+    if (!ends)
+        return cursor_varint(cursor);
+    cursor->at += (guint)__builtin_ctz(ends) / 8 + 1;
+    word &= ends ^ (ends - 1);
+    return (word & 0x7F) | (word >> 1 & 0x3F80) | (word >> 2 & 0x1FC000) | (word >> 3 & 0xFE00000);
 }
 
 /* DWARF's SLEB128, in two's complement. */

@@ -13,7 +13,7 @@ static void grow(Map *map)
 
 void map_add(Map *map, guint64 key, guint64 subkey, gpointer value)
 {
-    if (!map->entries || map->count > map->mask / 3)
+    if (!map->entries || map->count > map->mask / 4)
         grow(map);
     *map_probe(map, key, subkey) = (MapEntry){key, subkey, value};
     map->count++;

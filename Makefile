@@ -1,0 +1,50 @@
+# A thin front for CMake and the scripts. Each target first installs the packages that it lacks.
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PYTHON = /usr/bin/python3
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all install emulator demo test test-sanitized lint bench clean
+
+# $(call build,DIRECTORY,TARGETS,CMAKE OPTIONS)
+define build
+	@cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF $(3) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(1) --parallel $(JOBS) --target $(2)
+endef
+
+all:
+	@scripts/install-packages build
+	$(call build,build,all)
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+emulator:
+	@scripts/install-packages build emulator
+	$(call build,build,all)
+
+demo: emulator
+	@examples/demo
+
+test:
+	@scripts/install-packages build emulator test
+	$(call build,build,all unit_tests)
+	$(PYTHON) -m pytest
+
+# The same tests, with the host program under AddressSanitizer and UndefinedBehaviorSanitizer.
+test-sanitized: emulator
+	@scripts/install-packages test
+	$(call build,build/sanitized,all unit_tests,-DMCUPERF_SANITIZE=ON)
+	MCUPERF=build/sanitized/mcuperf $(PYTHON) -m pytest
+
+lint:
+	@scripts/install-packages build emulator test lint
+	$(call build,build,all)
+	scripts/lint
+
+bench: emulator
+	@scripts/install-packages bench
+	$(PYTHON) bench/benchmark.py $(ONLY)
+
+clean:
+	rm -rf build

@@ -1,0 +1,156 @@
+"""usage: bench/benchmark.py [cost|size|stacks|shares|intervals|speed]...
+
+Measures the figures of docs/performance.md, and prints them as its tables.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable, Iterable, Sequence
+
+import emulator
+import judge
+import report_speed
+import workloads
+from workloads import Workload
+
+OUT = emulator.BUILD / "bench"
+finished: set[Path] = set()
+
+
+@dataclass
+class Run:
+    workload: Workload
+    fraction: float = 1  # of 20,000 samples
+    board: str = "cortex-m3"
+    level: str = "-O2"
+    options: emulator.Options = field(default_factory=emulator.Options)
+
+    @property
+    def out(self) -> Path:
+        options = self.options
+        parts = (self.workload.name, self.fraction, self.board, self.level, options.clang,
+                 options.hz, options.stacks, options.baud)
+        return OUT / "_".join(str(part).replace(" ", "-") for part in parts)
+
+    def perform(self) -> None:
+        if self.out not in finished:
+            self.options.cflags = self.workload.cflags(self.level, self.fraction)
+            emulator.run_on(emulator.BOARDS[self.board], self.out, self.workload.sources,
+                            self.options, quiet=True)
+            finished.add(self.out)
+
+
+def performed(runs: Sequence[Run]) -> Sequence[Run]:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(Run.perform, runs))
+    return runs
+
+
+def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [headings, ["---"] * len(headings), *rows]
+    print(f"\n## {title}\n", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n",
+          flush=True)
+
+
+def programs() -> list[Workload]:
+    return [workloads.coremark(), workloads.zlib(), workloads.lua()]
+
+
+def cost() -> None:
+    runs = [Run(program, 0.25, options=emulator.Options(stacks="0")) for program in programs()]
+    runs += [Run(program) for program in programs()]
+    runs += [Run(workloads.lua(), 0.15, options=emulator.Options(stacks="fp")),
+             Run(workloads.lua(), 0.1, level="-O0")]
+    runs += [Run(workloads.coremark(), 0.15, board)
+             for board in emulator.BOARDS if board != "cortex-m3"]
+    kinds = {"0": "PC only", "1": "stack", "fp": "stack and frame pointers"}
+    table("Cost of a sample",
+          ["Sample", "Program", "Core", "In the interrupt", "In all", "Peak", "Bytes"],
+          ([kinds[run.options.stacks], f"{run.workload.name} {run.level}", run.board,
+            f"{figures['interrupt']:,.1f}", f"{figures['instructions']:,.0f}",
+            f"{figures['peak']:,}", f"{figures['bytes']:.2f}"]
+           for run in performed(runs) for figures in [judge.cost(run.out)]))
+
+
+def size() -> None:
+    table("Size of the agent", ["Core", "Build", "Call stacks", "Flash", "RAM"],
+          ([board, level, "yes" if stacks else "no",
+            *(f"{count:,}" for count in judge.agent_size(board, level, stacks, OUT / "size"))]
+           for board, level in [("cortex-m3", "-O2"), ("cortex-m3", "-Os"), ("cortex-m0", "-O2"),
+                                ("cortex-m0", "-Os"), ("cortex-m33", "-O2"), ("cortex-m33", "-Os")]
+           for stacks in (True, False)))
+
+
+def stacks() -> None:
+    lua = workloads.lua()
+    runs = [Run(program) for program in programs()]
+    runs += [Run(program, 0.1, level="-O0") for program in programs()]
+    runs += [Run(workloads.arrays(), 0.25), Run(workloads.arrays(), 0.1, level="-O0"),
+             Run(workloads.arrays(True), 0.1),
+             Run(workloads.arrays(True), 0.1, options=emulator.Options(stacks="fp"))]
+    runs += [Run(lua, 0.15, level=level) for level in ("-Og", "-Os", "-O2 -flto")]
+    runs += [Run(lua, 0.15, board) for board in emulator.BOARDS if board != "cortex-m3"]
+    runs += [Run(lua, 0.1, board, level, emulator.Options(clang=True))
+             for board, level in [("cortex-m3", "-O2"), ("cortex-m3", "-O0"), ("cortex-m0", "-Os"),
+                                  ("cortex-m4f", "-O2 -flto")]]
+    table("Stacks against the truth", ["Program", "Build", "Core", "Samples", "Complete", "Wrong"],
+          ([run.workload.name + (", frame pointers" if run.options.stacks == "fp" else ""),
+            f"{'Clang' if run.options.clang else 'GCC'} {run.level}", run.board,
+            f"{verdict.samples:,}", f"{100 * verdict.complete / verdict.samples:.2f}%",
+            verdict.wrong.total()]
+           for run in performed(runs) for verdict in [judge.judge_stacks(run.out)]))
+
+
+def shares() -> None:
+    runs = [Run(program) for program in [*programs(), workloads.lockstep()]]
+    runs += [Run(program, options=emulator.Options(baud=115200)) for program in programs()]
+    table("Shares against the truth",
+          ["Program", "Link", "Samples", "Taken", "Lost", "Worst self", "Worst total"],
+          ([run.workload.name, f"{run.options.baud:,} baud" if run.options.baud else "no limit",
+            *(f"{report[key]:,}" for key in ("samples", "taken", "lost")),
+            *(f"{max(judge.share_errors(run.out, column).values()):.2f}"
+              for column in ("self", "total"))]
+           for run in performed(runs) for report in [judge.report(run.out / "mcuperf.data")]))
+
+
+def intervals() -> None:
+    rows = []
+    for baud in (0, 19200):
+        for program in programs():
+            # Another rate is another draw of the samples.
+            runs = performed([Run(program, 0.15, options=emulator.Options(hz=hz, baud=baud))
+                              for hz in range(1500, 2300, 100)])
+            covered = [hit for run in runs for hit in judge.intervals_cover(run.out)]
+            rows.append([program.name, f"{baud:,} baud, weighted" if baud else "no limit",
+                         len(covered), f"{100 * sum(covered) / len(covered):.1f}%"])
+    table("95% intervals", ["Program", "Link", "Intervals", "Cover the truth"], rows)
+
+
+def speed() -> None:
+    out = performed([Run(workloads.lua())])[0].out
+    timings = [("mcuperf report", report_speed.time_mcuperf(out, samples))
+               for samples in (1_000_000, 10_000_000)]
+    timings.append((f"perf report ({report_speed.perf_version()})", report_speed.time_perf(out)))
+    table("Speed of report", ["Command", "Samples", "Seconds", "ns a sample", "Peak memory"],
+          ([name, f"{timing.samples:,}", f"{timing.seconds:.3f}",
+            f"{timing.nanoseconds_a_sample:.1f}", f"{timing.kilobytes / 1024:.1f} MiB"]
+           for name, timing in timings))
+    ratio = timings[2][1].nanoseconds_a_sample / timings[1][1].nanoseconds_a_sample
+    print(f"\nAt 10 million samples, mcuperf takes {ratio:.0f} times less time for each.")
+
+
+def main(names: list[str]) -> int:
+    parts: dict[str, Callable[[], None]] = {
+        part.__name__: part for part in (cost, size, stacks, shares, intervals, speed)}
+    if not set(names) <= set(parts):
+        print(__doc__, file=sys.stderr)
+        return 2
+    for name in names or parts:
+        parts[name]()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

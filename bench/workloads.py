@@ -1,0 +1,87 @@
+"""The benchmark's programs. CoreMark, zlib and Lua come from Debian's source packages, which are
+downloaded into build/ when first needed."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from emulator import BUILD, ROOT, output_of
+
+SOURCES = BUILD / "bench/sources"
+OURS = ROOT / "bench/workloads"
+
+
+@dataclass
+class Workload:
+    name: str
+    sources: list[Path]
+    flags: str
+    length_macro: str
+    length: int  # that gives a little over 20,000 samples at 1 kHz and -O2
+
+    def cflags(self, level: str, fraction: float) -> str:
+        length = max(1, round(self.length * fraction))
+        return f"{level} -g -w {self.flags} -D{self.length_macro}={length}"
+
+
+def private_apt() -> list[str]:
+    """An apt-get with state of its own, and source lines made from this machine's Debian ones."""
+    state = SOURCES / "apt"
+    for folder in ("lists/partial", "cache/archives/partial"):
+        (state / folder).mkdir(parents=True, exist_ok=True)
+    targets = output_of("apt-get", "indextargets", "--no-release-info", "--format",
+                        "$(REPO_URI) $(RELEASE)", "Component: main").splitlines()
+    release = dict(line.split("=", 1) for line in Path("/etc/os-release").read_text().splitlines()
+                   if "=" in line)["VERSION_CODENAME"]
+    lines = {f"deb-src {target} main\n" for target in targets if target.split()[1] == release}
+    (state / "sources.list").write_text("".join(sorted(lines)))
+    settings = {"Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": "/dev/null",
+                "Dir::State::Lists": state / "lists", "Dir::Cache": state / "cache"}
+    return ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
+
+
+def source_of(package: str, members: str = "*") -> Path:
+    """Returns the top folder of the package's upstream source."""
+    folder = SOURCES / package
+    if not folder.exists():
+        print(f"Downloading Debian's source package {package}", flush=True)
+        apt = private_apt()
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run([*apt, "source", "--download-only", package], cwd=SOURCES, check=True)
+        unpacked = SOURCES / f"{package}.unpacking"
+        unpacked.mkdir(exist_ok=True)
+        output_of("tar", "-xf", next(SOURCES.glob(f"{package}_*.orig.tar.*z*")), "-C", unpacked,
+                  "--strip-components=1", "--wildcards", members)
+        unpacked.rename(folder)
+    return folder
+
+
+def coremark() -> Workload:
+    folder = source_of("emscripten", "*/tests/third_party/coremark/*") / "tests/third_party/coremark"
+    return Workload("CoreMark", sorted(folder.glob("*.c")),
+                    "-DUSE_CLOCK=1 -DSEED_METHOD=SEED_VOLATILE -DPERFORMANCE_RUN=1 "
+                    "-DFLAGS_STR='\"\"'", "ITERATIONS", 2150)
+
+
+def zlib() -> Workload:
+    folder = source_of("zlib")
+    names = "adler32 compress crc32 deflate inffast inflate inftrees trees uncompr zutil".split()
+    return Workload("zlib", [OURS / "zlib.c", *(folder / f"{name}.c" for name in names)],
+                    f"'-I{folder}'", "ROUNDS", 58)
+
+
+def lua() -> Workload:
+    folder = source_of("lua5.4") / "src"
+    unused = {"lua", "luac", "linit", "liolib", "loslib", "loadlib"}
+    return Workload("Lua", [OURS / "lua.c",
+                            *(path for path in sorted(folder.glob("*.c")) if path.stem not in unused)],
+                    f"'-I{folder}'", "ROUNDS", 82)
+
+
+def lockstep() -> Workload:
+    return Workload("1 kHz loop", [OURS / "lockstep.c"], "", "ROUNDS", 21000)
+
+
+def arrays(recursive: bool = False) -> Workload:
+    return Workload("recursive arrays" if recursive else "variable arrays", [OURS / "arrays.c"],
+                    "-DRECURSE" if recursive else "", "ROUNDS", 800000)

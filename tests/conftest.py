@@ -1,0 +1,63 @@
+import functools
+import os
+import subprocess
+
+import emulator
+import pytest
+from support import FIRMWARE
+
+# A sanitizer's report must not pass for one of mcuperf's own exit statuses.
+os.environ["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"
+os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
+os.environ["G_DEBUG"] = "fatal-criticals"
+os.environ["G_SLICE"] = "always-malloc"
+
+
+@pytest.fixture(autouse=True)
+def in_own_directory(tmp_path, monkeypatch):
+    monkeypatch.setenv("MCUPERF", str(emulator.mcuperf_path()))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """Does what bench/run-on does, once for each set of arguments, and gives the directory."""
+
+    @functools.cache
+    def run_once(source, cflags="", board="cortex-m3", record=True, **options):
+        out = tmp_path_factory.mktemp("run")
+        settings = emulator.Options(cflags=f"-O2 -g {cflags}", timeout=120, **options)
+        if record:
+            emulator.run_on(emulator.BOARDS[board], out, [FIRMWARE / source], settings, quiet=True)
+        else:
+            emulator.build(emulator.BOARDS[board], out, [FIRMWARE / source], settings)
+            emulator.run(emulator.BOARDS[board], out, settings)
+        return out
+
+    return run_once
+
+
+@pytest.fixture(scope="session")
+def calls(run):
+    """A run with many different stacks, at the default rate."""
+    return run("calls.c", "-DROUNDS=15000")
+
+
+@pytest.fixture(scope="session")
+def named(tmp_path_factory):
+    """Links firmware/named.c at address 0, with no library, and gives the ELF file."""
+
+    @functools.cache
+    def link(flags="-O2 -g", clang=False, at=0):
+        out = tmp_path_factory.mktemp("named")
+        (out / "link.ld").write_text(
+            f"ENTRY(start) SECTIONS {{ .text {at} : {{ *(.text.first) *(.text*) }}"
+            " .bss 0x20000000 : { *(.bss*) } /DISCARD/ : { *(.ARM.exidx*) } }")
+        driver = [*emulator.compiler(emulator.BOARDS["cortex-m3"], clang), *flags.split()]
+        subprocess.run([*driver, "-c", FIRMWARE / "named.c", FIRMWARE / "named_twin.c"], cwd=out,
+                       check=True)
+        subprocess.run([*driver, *(["-fuse-ld=lld"] if clang else []), "-nostdlib", "-T", "link.ld",
+                        "named.o", "named_twin.o", "-o", "named.elf"], cwd=out, check=True)
+        return out / "named.elf"
+
+    return link

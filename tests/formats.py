@@ -1,0 +1,103 @@
+"""Writes streams and recordings of version 1 from docs/formats.md alone, with none of mcuperf's
+code. What it writes must open in every later release."""
+
+import struct
+import zlib
+
+
+def varints(*values):
+    out = bytearray()
+    for value in values:
+        while value >= 0x80:
+            out.append(value & 0x7F | 0x80)
+            value >>= 7
+        out.append(value)
+    return bytes(out)
+
+
+def wire_sum(start, values):
+    for value in values:
+        start = ((start << 13 | start >> 19) ^ value) * 0x9E3779B1 & 0xFFFFFFFF
+    return start
+
+
+def checksummed(data):
+    return data + struct.pack("<I", wire_sum(len(data) + 4, data))
+
+
+def command(rate, detail):
+    return checksummed(b"\xF7\xC5" + struct.pack("<I", rate | detail << 24))
+
+
+def frame(sequence, body, periods, time, restatement=b""):
+    size = 4 + len(restatement) + len(body) + 10
+    kind = 0xB0 | (4 if restatement else 0) | size >> 8
+    return checksummed(bytes([0xF7, kind, size & 0xFF, sequence]) + restatement + body +
+                       struct.pack("<HI", periods & 0xFFFF, time))
+
+
+def restatement(*, version=1, flags=0x10, rate=1000, hz=1_000_000, fingerprint=0, time=500,
+                periods=0, since=0, paused=0, dropped=0, own=0, code=(0x1000, 0x100000)):
+    return varints(version, 1, flags, rate, hz, 0, fingerprint, time >> 32, time & 0xFFFFFFFF,
+                   periods, since, paused, dropped, own, code[1], code[0], 0)
+
+
+def step(difference):
+    """The record of a sample whose PC is `difference` from the last one's."""
+    code = 4 + (difference if difference >= 0 else -difference - 1)
+    if code < 0x40:
+        return bytes([code])
+    if code < 0xA000:
+        return bytes([0x40 + (code >> 8), code & 0xFF])
+    if code < 0x1F0000:
+        return bytes([0xE0 + (code >> 16), code >> 8 & 0xFF, code & 0xFF])
+    return b"\xFF" + struct.pack("<I", code)
+
+
+def number(value, order, flag):
+    digits = f"{value + (1 << order):b}"
+    return "0" * (len(digits) - 1 - order) + digits + str(flag)
+
+
+def miss(skipped, site, site_bits, end=False):
+    """A token that was not guessed, straight after another such."""
+    return number(0, 1, 1) + number(skipped, 2, int(end)) + f"0{site:0{site_bits}b}"
+
+
+def bit_bytes(bits):
+    bits += "0" * (-len(bits) % 8)
+    return int(bits, 2).to_bytes(len(bits) // 8, "big")
+
+
+def frames_of(stream):
+    """Where each frame starts and ends, and whether it restates, in an undamaged stream."""
+    at = stream.find(b"\xF7")
+    while at >= 0:
+        end = at + ((stream[at + 1] & 3) << 8 | stream[at + 2])
+        yield at, end, bool(stream[at + 1] & 4)
+        at = stream.find(b"\xF7", end)
+
+
+def sized(data):
+    return varints(len(data)) + data
+
+
+def string(text):
+    return sized(text.encode() + b"\0")
+
+
+def record(kind, payload):
+    return varints(kind) + sized(payload)
+
+
+def chunk(*records):
+    raw = b"".join(records)
+    # A zstd frame with one raw block (RFC 8878).
+    packed = (b"\x28\xB5\x2F\xFD\xA0" + struct.pack("<I", len(raw)) +
+              (len(raw) << 3 | 1).to_bytes(3, "little") + raw)
+    sizes = struct.pack("<II", len(packed), len(raw))
+    return b"\xF5MPC" + sizes + struct.pack("<I", zlib.crc32(sizes + packed)) + packed
+
+
+def recording(*chunks, version=1):
+    return b"MCUPERF\x1A" + struct.pack("<I", version) + b"".join(chunks)

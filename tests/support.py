@@ -1,0 +1,55 @@
+"""Ways to run mcuperf and to read what it wrote."""
+
+import json
+import subprocess
+import time
+
+import emulator
+
+MCUPERF = emulator.mcuperf_path()
+FIRMWARE = emulator.ROOT / "tests/firmware"
+
+
+def mcuperf(*arguments, status=0, **options):
+    """Runs it in the test's directory, and checks its exit status."""
+    result = subprocess.run([MCUPERF, *map(str, arguments)], capture_output=True, text=True,
+                            timeout=120, **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def complaint(*arguments, status=1, **options):
+    """What a run that must fail says. It writes no result."""
+    result = mcuperf(*arguments, status=status, **options)
+    assert result.stdout == ""
+    return result.stderr
+
+
+def start(*arguments, **options):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([MCUPERF, *map(str, arguments)], **{**streams, **options})
+
+
+def report(*arguments):
+    return json.loads(mcuperf("report", "--format", "json", *arguments).stdout)
+
+
+def column(result, key="self"):
+    return {row["name"]: row[key] for row in result["rows"] if row[key]}
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+def samples_so_far():
+    """Of a recording that may be under way, or not yet begun."""
+    result = subprocess.run([MCUPERF, "report", "--format", "json"], capture_output=True)
+    return json.loads(result.stdout)["samples"] if result.returncode == 0 else 0
+
+
+def symbols(elf):
+    return {name: start for start, _, name in emulator.functions_of(elf)}

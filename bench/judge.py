@@ -89,7 +89,7 @@ def share_errors(out: Path, column: str = "self") -> dict[str, float]:
 
 
 def intervals_cover(out: Path) -> list[bool]:
-    """Whether each interval holds the truth, for the functions with a self share of 0.5% or more."""
+    """Whether each interval holds the truth, for functions with a self share of 0.5% or more."""
     rows = {row["name"]: row for row in report(out / "mcuperf.data")["rows"]}
     return [name in rows and
             rows[name]["self_interval"][0] <= shares["self"] <= rows[name]["self_interval"][1]
@@ -97,7 +97,7 @@ def intervals_cover(out: Path) -> list[bool]:
 
 
 def agent_size(board: str, level: str, stacks: bool, out: Path) -> tuple[int, int]:
-    """The flash and the static RAM of the whole agent, with any helpers that it takes from libgcc."""
+    """The flash and the static RAM of the whole agent, with what it takes from libgcc."""
     out.mkdir(parents=True, exist_ok=True)
     output_of(*emulator.compiler(emulator.BOARDS[board], clang=False), level,
               f"-DMCUPERF_WITH_STACKS={int(stacks)}", *emulator.AGENT_INCLUDES,

@@ -35,7 +35,8 @@ def private_apt() -> list[str]:
                    if "=" in line)["VERSION_CODENAME"]
     lines = {f"deb-src {target} main\n" for target in targets if target.split()[1] == release}
     (state / "sources.list").write_text("".join(sorted(lines)))
-    settings = {"Dir::Etc::SourceList": state / "sources.list", "Dir::Etc::SourceParts": "/dev/null",
+    settings = {"Dir::Etc::SourceList": state / "sources.list",
+                "Dir::Etc::SourceParts": "/dev/null",
                 "Dir::State::Lists": state / "lists", "Dir::Cache": state / "cache"}
     return ["apt-get", "-qq", *(f"-o{key}={value}" for key, value in settings.items())]
 
@@ -57,7 +58,8 @@ def source_of(package: str, members: str = "*") -> Path:
 
 
 def coremark() -> Workload:
-    folder = source_of("emscripten", "*/tests/third_party/coremark/*") / "tests/third_party/coremark"
+    within = "tests/third_party/coremark"
+    folder = source_of("emscripten", f"*/{within}/*") / within
     return Workload("CoreMark", sorted(folder.glob("*.c")),
                     "-DUSE_CLOCK=1 -DSEED_METHOD=SEED_VOLATILE -DPERFORMANCE_RUN=1 "
                     "-DFLAGS_STR='\"\"'", "ITERATIONS", 2150)
@@ -67,15 +69,14 @@ def zlib() -> Workload:
     folder = source_of("zlib")
     names = "adler32 compress crc32 deflate inffast inflate inftrees trees uncompr zutil".split()
     return Workload("zlib", [OURS / "zlib.c", *(folder / f"{name}.c" for name in names)],
-                    f"'-I{folder}'", "ROUNDS", 58)
+                    f"'-I{folder}'", "ROUNDS", 60)
 
 
 def lua() -> Workload:
     folder = source_of("lua5.4") / "src"
     unused = {"lua", "luac", "linit", "liolib", "loslib", "loadlib"}
-    return Workload("Lua", [OURS / "lua.c",
-                            *(path for path in sorted(folder.glob("*.c")) if path.stem not in unused)],
-                    f"'-I{folder}'", "ROUNDS", 82)
+    sources = [path for path in sorted(folder.glob("*.c")) if path.stem not in unused]
+    return Workload("Lua", [OURS / "lua.c", *sources], f"'-I{folder}'", "ROUNDS", 82)
 
 
 def lockstep() -> Workload:

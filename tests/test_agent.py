@@ -69,6 +69,14 @@ def test_printf_shares_the_uart_and_record_shows_its_text(run):
     assert "could not be decoded" not in result.stderr
 
 
+def test_a_flood_of_text_does_not_crowd_the_samples_out(run):
+    out = run("phases.c", "-DCHATTY -DROUNDS=20", baud=115200)
+    assert len(record(out).stdout.split()) == 20
+    assert report()["lost"] < report()["samples"] / 100
+    assert judge.true_shares(out)["_write"]["total"] > 50
+    assert judge.share_errors(out, "total")["_write"] < 3
+
+
 def test_a_main_loop_that_seldom_polls_still_gets_true_shares(run):
     out = run("phases.c", "-DPOLL_EACH_ROUND -DROUNDS=100", hz=2000)
     result = result_of(out)

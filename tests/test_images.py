@@ -150,4 +150,5 @@ def test_damage_to_an_image_gives_a_result_or_a_message(named):
         Path("damaged.elf").write_bytes(data)
         result = subprocess.run([emulator.mcuperf_path(), "report", "--image", "damaged.elf",
                                  "--inline", "--by", "line"], capture_output=True, timeout=60)
-        assert result.returncode == 0 or (result.returncode == 1 and b"damaged.elf" in result.stderr)
+        assert (result.returncode, b"damaged.elf" in result.stderr) != (1, False)
+        assert result.returncode in (0, 1), result.stderr

@@ -48,14 +48,16 @@ def test_the_demo_shows_its_commands_and_finds_the_bottleneck(demo):
 
 def test_run_on_leaves_its_four_files_and_obeys_the_environment():
     subprocess.run([emulator.ROOT / "bench/run-on", "cortex-m0", "out, here", FIRMWARE / "modes.c"],
-                   env={**os.environ, "HZ": "500", "BAUD": "115200", "CFLAGS": "-O1 -g"}, check=True)
+                   env={**os.environ, "HZ": "500", "BAUD": "115200", "CFLAGS": "-O1 -g"},
+                   check=True)
     assert {"firmware.elf", "stream.bin", "mcuperf.data", "truth.folded"} <= {
         path.name for path in Path("out, here").iterdir()}
     assert report("-i", "out, here/mcuperf.data")["samples"] == pytest.approx(256, abs=5)
 
 
 @pytest.mark.parametrize("flags, rate, stacks", [
-    ([], 1000, False), (["-g", "-F2k"], 2000, True), (["--frame-pointers", "-F", "300"], 300, True)])
+    ([], 1000, False), (["-g", "-F2k"], 2000, True),
+    (["--frame-pointers", "-F", "300"], 300, True)])
 def test_rate_and_stacks_reach_the_agent(live, flags, rate, stacks):
     mcuperf(*live, "-d", "1s", *flags)
     result = report()

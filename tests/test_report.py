@@ -67,7 +67,8 @@ def test_callers_split_a_functions_time(recording, sampled):
     for caller in ("recurse", "variadic", "main"):
         assert callers["spin", caller] == sum(n for s, n in sampled.items()
                                               if s[-2:] == (caller, "spin"))
-    assert report("--callers", "recurse")["rows"][0]["total"] == column(report(), "total")["recurse"]
+    callee = report("--callers", "recurse")["rows"][0]
+    assert callee["total"] == column(report(), "total")["recurse"]
     assert "Similar names: spin" in complaint("report", "--callers", "Spi")
 
 

@@ -37,6 +37,8 @@ typedef struct {
     /* Where the core itself takes this stack to end; NULL if it has no idea. */
     const uint32_t *default_top;
     bool in_handler;
+    /* Return addresses are odd. This says that the handler's own is even. */
+    bool has_even_return;
 } mcuperf_registers_t;
 
 /* The rate in the low 24 bits and the detail above, so that one store changes both. */

@@ -129,6 +129,9 @@ MCUPERF_COLD size_t mcuperf_print(const char *text, size_t count)
     mcuperf_agent_t *agent = &mcuperf_agent;
     if (!claim_link())
         return 0;
+    /* A flood of text would crowd the samples out, and the time that it takes would go unseen. */
+    if (continue_frame() && agent->committed - agent->tail > MCUPERF_RING_BYTES / 2)
+        begin_frame();
     size_t taken = continue_frame() ? agent->config->write(text, count) : 0;
     if (taken > count)
         taken = 0;

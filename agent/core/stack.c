@@ -62,11 +62,9 @@ void mcuperf_stack_forget(void)
     coder.multiplier = wire_multiplier(mcuperf_agent.periods);
     /* Volatile keeps the compiler from calling memset(). */
     volatile uint32_t *word = (volatile uint32_t *)&coder.predictor;
-    for (size_t left = sizeof coder.predictor / sizeof *word; left; left -= 4, word += 4) {
-        word[0] = 0;
-        word[1] = 0;
-        word[2] = 0;
-        word[3] = 0;
+    for (size_t left = sizeof coder.predictor / sizeof *word; left; left -= 2) {
+        *word++ = 0;
+        *word++ = 0;
     }
 }
 
@@ -75,13 +73,11 @@ static MCUPERF_NOINLINE void flush_bits(void)
 {
     uint32_t head = mcuperf_agent.head;
     uint32_t bits = coder.bits;
-    unsigned count = coder.bit_count;
-    while (count >= 8) {
-        count -= 8;
-        MCUPERF_RING(head++) = (uint8_t)(bits >> count);
-    }
+    int rest = (int)coder.bit_count;
+    coder.bit_count %= 8;
+    while ((rest -= 8) >= 0)
+        MCUPERF_RING(head++) = (uint8_t)(bits >> rest);
     mcuperf_agent.head = head;
-    coder.bit_count = count;
 }
 
 /* From 1 to 25 bits at a time, the highest first. */
@@ -93,7 +89,7 @@ static inline void put_bits(uint32_t value, unsigned count)
     coder.bit_count += count;
 }
 
-/* An Exp-Golomb code of a value up to 4200, and then one more bit, `flag`. */
+/* An Exp-Golomb code of a value up to 4096 or so, and then one more bit, `flag`. */
 static inline void put_number(uint32_t value, unsigned order, uint32_t flag)
 {
     uint32_t code = (value + (1U << order)) << 1 | flag;
@@ -155,6 +151,15 @@ static MCUPERF_NOINLINE MCUPERF_COLD uint32_t unusual_token(const uint32_t *slot
     return site << WIRE_TOKEN_SITE_SHIFT;
 }
 
+/* The next slot down whose word is odd, or so high that it can point up the stack; or one below
+ * `floor`. An even EXC_RETURN is that high too. */
+static MCUPERF_NOINLINE const uint32_t *next_possible(const uint32_t *slot, const uint32_t *floor)
+{
+    while (--slot >= floor && !(*slot & 1) && *slot < (uintptr_t)slot)
+        ;
+    return slot;
+}
+
 /* Where the walk down the stack has got to. */
 typedef struct {
     const uint32_t *slot;  /* the word in hand */
@@ -208,7 +213,7 @@ static inline uint32_t skip_guessed(walk_t *walk)
 static inline uint32_t next_token(walk_t *walk)
 {
     if (coder.every_word) {
-        walk->slot--;
+        walk->slot = next_possible(walk->slot, walk->floor);
     } else {
         uint32_t token = skip_guessed(walk);
         if (token)
@@ -255,11 +260,6 @@ static MCUPERF_NOINLINE uint32_t put_tokens(void)
     }
 }
 
-static MCUPERF_COLD void put_frame_pointer(uint32_t value)
-{
-    put_number(pointer_site(value, coder.sp), WIRE_GAP_ORDER, 0);
-}
-
 /* Returns the end of the stack in use, or 0 if none is certain. */
 static uintptr_t find_top(const mcuperf_registers_t *registers)
 {
@@ -276,8 +276,7 @@ void mcuperf_stack_put(const mcuperf_registers_t *registers)
     const mcuperf_agent_t *agent = &mcuperf_agent;
     coder.in_handler = registers->in_handler;
     coder.with_pointers = mcuperf_detail(agent->settings) == MCUPERF_STACKS_AND_FRAME_POINTERS;
-    coder.every_word =
-        coder.with_pointers | (MCUPERF_PORT_EVEN_EXCEPTION_RETURN & coder.in_handler);
+    coder.every_word = coder.with_pointers | registers->has_even_return;
     coder.every_range = coder.in_handler | (coder.windows[1].count != 0);
 
     uintptr_t sp = (uintptr_t)registers->sp;
@@ -306,7 +305,7 @@ void mcuperf_stack_put(const mcuperf_registers_t *registers)
     uint32_t run = put_tokens();
     put_number(run, WIRE_RUN_ORDER, coder.is_cut);
     if (coder.with_pointers)
-        put_frame_pointer(registers->frame_pointer);
+        put_bits(pointer_site(registers->frame_pointer, coder.sp), WIRE_POINTER_BITS);
     put_bits(0, 7); /* pads the last byte */
     flush_bits();
 }

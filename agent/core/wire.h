@@ -60,6 +60,7 @@ enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
              */
 #define WIRE_SITE_LIMIT (1UL << (32 - WIRE_TOKEN_SITE_SHIFT))
 
+#define WIRE_POINTER_BITS 13 /* hold any pointer's site */
 #define WIRE_SET_BITS 7
 #define WIRE_CACHE_BITS 5
 #define WIRE_RUN_ORDER 1 /* of the Exp-Golomb codes */

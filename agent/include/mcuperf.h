@@ -27,7 +27,7 @@ typedef enum {
     MCUPERF_PC_ONLY,
     /* Call stacks. These need no frame pointers in the firmware. */
     MCUPERF_STACKS,
-    /* Also sends the pointers into the stack, at about twice the cost. This completes the stacks
+    /* Also sends the pointers into the stack, at several times the cost. This completes the stacks
      * of recursive functions that have variable-length arrays or call alloca(). */
     MCUPERF_STACKS_AND_FRAME_POINTERS
 } mcuperf_detail_t;

@@ -105,7 +105,7 @@ static void begin_context(const Instruction *first)
 
 /* Drops calls down to the one that `here` is back in. Usually that is the last, but longjmp()
  * skips some, and Thumb-1 switch helpers come back elsewhere than behind their call. */
-static gboolean return_to(const Instruction *here)
+static void return_to(const Instruction *here)
 {
     for (guint depth = calls->len; depth > now.first_call; depth--) {
         const Call *call = &g_array_index(calls, Call, depth - 1);
@@ -115,10 +115,9 @@ static gboolean return_to(const Instruction *here)
              here->address != here->function->start)) {
             now.node = call->node;
             g_array_set_size(calls, depth - 1);
-            return TRUE;
+            return;
         }
     }
-    return FALSE;
 }
 
 static gboolean leaves_handler(const Instruction *last, const Instruction *here)
@@ -147,11 +146,13 @@ static void follow(const Instruction *here)
         Call call = {last, now.node};
         g_array_append_val(calls, call);
         now.node = child_of(now.node, here->function->name);
-    } else if ((last->flow == RETURN || last->flow == JUMP) && here->address != last->next) {
-        return_to(here);
-    } else if (last->flow == RETURN && calls->len > now.first_call &&
-               g_array_index(calls, Call, calls->len - 1).call->next == here->address) {
-        return_to(here);
+    } else if (last->flow == RETURN || last->flow == JUMP) {
+        /* Going straight on means that its condition failed, unless the last call ends just here.
+         */
+        if (here->address != last->next ||
+            (calls->len > now.first_call &&
+             g_array_index(calls, Call, calls->len - 1).call->next == here->address))
+            return_to(here);
     }
     if (now.node->name != here->function->name) /* a tail call */
         now.node = child_of(now.node->parent, here->function->name);

@@ -21,7 +21,6 @@ AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSi
 
 /* Gives the agent back the settings that it had. */
 void agent_capture_free(AgentCapture *capture);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(AgentCapture, agent_capture_free)
 
 /* Decodes what it can of `bytes` and removes that. `at_end` says that no more will follow. */
 gboolean agent_capture_feed(AgentCapture *capture, GByteArray *bytes, gboolean at_end,

@@ -134,8 +134,7 @@ void stack_decoder_read(StackDecoder *self, Cursor *in, Evidence *evidence, GArr
     in->overrun |= tokens.run != 0;
     evidence->reaches_top = !tokens.flag;
     if (evidence->has_pointers)
-        evidence->frame_pointer =
-            clue_from_site(self, take_number(&tokens.bits, WIRE_GAP_ORDER, &tokens.flag));
+        evidence->frame_pointer = clue_from_site(self, take_bits(&tokens.bits, WIRE_POINTER_BITS));
 
     evidence->clue_count = clues->len - first;
     for (guint i = first; i < clues->len; i++) {

@@ -202,9 +202,9 @@ gboolean record(const RecordPlan *plan, GError **error)
     signals_defer_stop();
     Recorder self = {
         .sink = {take}, .plan = plan, .link = link, .status = status_line_new(link->baud)};
-    g_autoptr(AgentCapture) capture = self.capture =
-        agent_capture_new(&plan->request, link, &self.sink);
+    self.capture = agent_capture_new(&plan->request, link, &self.sink);
     gboolean done = conclude(&self, pump(&self, error), error);
     g_clear_pointer(&self.writer, recording_writer_free);
+    agent_capture_free(self.capture);
     return done;
 }

@@ -67,22 +67,19 @@ static double effective_samples(const Census *self, const Tally *tally, double s
     if (tally->weight == 0 || tally->weight == all->weight)
         return total_squared / all->weight_squares;
 
-    /* The first estimate is right if the weights of these samples differ from those of the rest,
-     * but too low if the few heaviest samples happened to miss them. */
     double independent =
-        MAX((1 - 2 * share) * tally->weight_squares + share * share * all->weight_squares,
-            share * (1 - share) * all->weight_squares);
-    double variance = independent;
+        (1 - 2 * share) * tally->weight_squares + share * share * all->weight_squares;
+    double ratio = 1;
     if (self->any_timed && self->blocks > 1) {
         double steps = tally->step_squares - 2 * share * tally->step_products +
                        share * share * all->step_squares;
-        double by_blocks = steps / 2 * (double)self->blocks / (double)(self->blocks - 1);
+        ratio = steps / 2 * (double)self->blocks / (double)(self->blocks - 1) / independent;
         /* Stratified samples are never worse than independent ones; others are not trusted to be
          * better. */
-        variance = self->any_unstratified
-                       ? MAX(by_blocks, independent)
-                       : CLAMP(by_blocks, LEAST_VARIANCE_RATIO * independent, independent);
+        ratio = self->any_unstratified ? MAX(ratio, 1) : CLAMP(ratio, LEAST_VARIANCE_RATIO, 1);
     }
+    /* `independent` is too low if the few heaviest samples happened to miss this tally. */
+    double variance = ratio * MAX(independent, share * (1 - share) * all->weight_squares);
     return share * (1 - share) * total_squared / variance;
 }
 

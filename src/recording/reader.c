@@ -130,7 +130,8 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         event.image.path = take_string(in);
         event.image.sha256 = take_string(in);
         const char *bytes = take_bytes(in, &size);
-        event.image.contents = contents = bytes && size ? g_bytes_new(bytes, size) : NULL;
+        contents = bytes && size ? g_bytes_new(bytes, size) : NULL;
+        event.image.contents = contents;
         break;
     }
     case EVENT_METHOD:

@@ -158,36 +158,39 @@ static gint64 frame_address(const Position *at)
     return NOWHERE;
 }
 
+/* Moves `at` to its caller. Where that takes trials, it appends all callers to `chain` instead. */
+static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *chain)
+{
+    const Evidence *evidence = walk->evidence;
+    const FrameShape *shape = &at->site->shape;
+    Kept kept = shape->return_address;
+    gint64 frame = shape->known ? frame_address(at) : NOWHERE;
+    if (shape->is_root)
+        return walk->in_handler ? REFUTED : STACK_COMPLETE;
+    if (frame == NOWHERE) {
+        if (kept.kind == KEPT_ON_STACK && shape->fp_depth != DEPTH_UNKNOWN)
+            return try_every_caller(walk, *at, chain);
+        frame = at->sp;
+    } else if (kept.kind == KEPT_ON_STACK && frame - kept.depth >= at->sp) {
+        gint64 position = frame - kept.depth;
+        if (position >= (gint64)evidence->words * WORD && !evidence->reaches_top)
+            return STACK_UNREAD;
+        return step_out(walk, at, frame, clue_at(evidence, position), on_trial);
+    } else if (kept.kind == KEPT_IN_REGISTER && at->innermost) {
+        return step_out(walk, at, frame, &evidence->link_register, on_trial);
+    }
+    /* Start-up code keeps no return address. */
+    return !at->innermost && is_top(walk, frame) ? STACK_COMPLETE : STACK_BROKEN;
+}
+
 /* Appends `at` and its callers to `chain`. */
 static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain)
 {
-    const Evidence *evidence = walk->evidence;
     Outcome outcome = GOES_ON;
     while (outcome == GOES_ON) {
         g_array_append_vals(chain, &(Link){at.site, FALSE}, 1);
-        const FrameShape *shape = &at.site->shape;
-        Kept kept = shape->return_address;
-        gint64 frame = shape->known ? frame_address(&at) : NOWHERE;
-        if (++walk->steps > MAX_STEPS)
-            return STACK_AMBIGUOUS;
-        if (shape->is_root)
-            return walk->in_handler ? REFUTED : STACK_COMPLETE;
-
-        if (kept.kind == KEPT_ON_STACK && frame != NOWHERE && frame - kept.depth >= at.sp) {
-            gint64 position = frame - kept.depth;
-            if (position >= (gint64)evidence->words * WORD && !evidence->reaches_top)
-                return STACK_UNREAD;
-            outcome = step_out(walk, &at, frame, clue_at(evidence, position), on_trial);
-        } else if (kept.kind == KEPT_ON_STACK && frame == NOWHERE &&
-                   shape->fp_depth != DEPTH_UNKNOWN) {
-            return try_every_caller(walk, at, chain);
-        } else if (kept.kind == KEPT_IN_REGISTER && at.innermost && frame != NOWHERE) {
-            outcome = step_out(walk, &at, frame, &evidence->link_register, on_trial);
-        } else {
-            /* Start-up code keeps no return address. */
-            gboolean at_top = !at.innermost && is_top(walk, frame == NOWHERE ? at.sp : frame);
-            return at_top ? STACK_COMPLETE : STACK_BROKEN;
-        }
+        outcome =
+            ++walk->steps > MAX_STEPS ? STACK_AMBIGUOUS : leave_frame(walk, &at, on_trial, chain);
     }
     return outcome;
 }

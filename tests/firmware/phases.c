@@ -2,6 +2,7 @@
  * take many more bytes to send. It never idles, and prints a line now and then.
  *
  * POLL_EACH_ROUND  drains the agent only from the main loop, once in 100 ms
+ * CHATTY           prints more than a slow link can carry
  * STALL            the link takes nothing for the second of its four seconds
  */
 #include "test_support.h"
@@ -58,6 +59,8 @@ int main(void)
         }
 #ifdef POLL_EACH_ROUND
         mcuperf_poll();
+#elif defined(CHATTY)
+        printf("%2000d\n", round);
 #elif !defined(STALL)
         printf("round %d of %d \xE2\x9C\x93\n", round + 1, ROUNDS);
 #endif

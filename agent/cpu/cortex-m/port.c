@@ -46,6 +46,8 @@ static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *fram
     registers.return_address = frame[FRAME_LR];
     registers.frame_pointer = r7;
     registers.in_handler = !(exc_return & EXC_RETURN_THREAD);
+    registers.has_even_return =
+        HAS_SECURITY && registers.in_handler && !(exc_return & EXC_RETURN_SECURE_HANDLER);
     registers.default_top = exc_return & EXC_RETURN_PROCESS_STACK ? NULL : initial_stack_top();
     registers.sp = frame + FRAME_WORDS + (frame[FRAME_XPSR] & XPSR_REALIGNED ? 1 : 0);
     if (!(exc_return & EXC_RETURN_NO_FPU_FRAME)) {

@@ -98,9 +98,6 @@ static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uin
 #endif
 }
 
-/* Whether an EXC_RETURN value can be even, as it is in Non-secure handlers. */
-#define MCUPERF_PORT_EVEN_EXCEPTION_RETURN (__ARM_ARCH >= 8)
-
 /* `value` times a fraction in units of 2^-32, of which at least the top 16 bits count. */
 static inline uint32_t mcuperf_port_scale(uint32_t value, uint32_t fraction)
 {

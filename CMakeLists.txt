@@ -8,11 +8,6 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-# Reading a recording calls through three files for each sample.
-if(NOT MCUPERF_SANITIZE)
-  include(CheckIPOSupported)
-  check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-endif()
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)

@@ -4,7 +4,7 @@ import subprocess
 
 import emulator
 import pytest
-from support import FIRMWARE
+from support import FIRMWARE, report
 
 # A sanitizer's report must not pass for one of mcuperf's own exit statuses.
 os.environ["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"
@@ -41,6 +41,17 @@ def run(tmp_path_factory):
 def calls(run):
     """A run with many different stacks, at the default rate."""
     return run("calls.c", "-DROUNDS=15000")
+
+
+@pytest.fixture
+def stream(calls):
+    return (calls / "stream.bin").read_bytes()
+
+
+@pytest.fixture
+def whole(calls):
+    """How many samples that stream has."""
+    return report("-i", calls / "mcuperf.data")["samples"]
 
 
 @pytest.fixture(scope="session")

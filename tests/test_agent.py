@@ -153,10 +153,11 @@ def test_it_fits_its_budget_and_needs_no_library(stacks, most_ram, tmp_path):
 
 
 @pytest.mark.parametrize("clang", [False, True], ids=["gcc", "clang"])
-@pytest.mark.parametrize("board", emulator.BOARDS)
-def test_it_is_c99_without_warnings(board, clang):
+@pytest.mark.parametrize("cpu", ["m0", "m0plus", "m3", "m4", "m7", "m23", "m33"])
+def test_it_is_c99_without_warnings(cpu, clang):
+    board = emulator.Board(machine="", cpu=f"-mcpu=cortex-{cpu}", driver="")
     for stacks in (0, 1):
-        subprocess.run([*emulator.compiler(emulator.BOARDS[board], clang), "-std=c99", "-Os",
+        subprocess.run([*emulator.compiler(board, clang), "-std=c99", "-Os",
                         "-ffreestanding", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
                         "-Wshadow", "-Wundef", "-Werror", f"-DMCUPERF_WITH_STACKS={stacks}",
                         *emulator.AGENT_INCLUDES, "-c", *emulator.AGENT_SOURCES], check=True)

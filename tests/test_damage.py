@@ -18,16 +18,6 @@ def replay(calls, stream, repeats=False):
     return recorded, report()
 
 
-@pytest.fixture
-def stream(calls):
-    return (calls / "stream.bin").read_bytes()
-
-
-@pytest.fixture
-def whole(calls):
-    return report("-i", calls / "mcuperf.data")["samples"]
-
-
 DAMAGE = {"flipped bit": lambda byte, generator: bytes([byte ^ 1 << generator.randrange(8)]),
           "dropped byte": lambda byte, generator: b"",
           "burst of noise": lambda byte, generator: generator.randbytes(200) + bytes([byte])}

@@ -68,7 +68,7 @@ def test_a_later_protocol_is_named():
 
 def samples(pc, count, core=0, state=0):
     head = f.varints(0, 1, 0, core, 0, 0, 0, state, 0, 1, 0)
-    return f.record(1, head + f.sized(f.varints(2000) * count) +
+    return f.record(1, head + f.sized(f.varints(2000) + f.varints(0) * (count - 1)) +
                     f.sized(f.varints(2 * pc) + f.varints(0) * (count - 1)))
 
 
@@ -89,6 +89,7 @@ def test_every_kind_of_record_in_a_recording(named):
         f.chunk(samples(0, 2, core=1, state=1)), END))
     result = report("--by", "core,function")
     assert column(result) == {"core 0 holder": 3, "core 1 [asleep]": 2}
+    assert column(report("--time", "2ms..3ms")) == {"holder": 1, "[asleep]": 1}
     assert [result[key] for key in ("lost", "resets", "own_cost_percent", "unseen_percent",
                                     "rate_hz", "warnings")] == [7, 1, 1, 2, 1000, []]
 

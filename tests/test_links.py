@@ -43,16 +43,6 @@ def pty():
 
 
 @pytest.fixture
-def stream(calls):
-    return (calls / "stream.bin").read_bytes()
-
-
-@pytest.fixture
-def whole(calls):
-    return report("-i", calls / "mcuperf.data")["samples"]
-
-
-@pytest.fixture
 def fake_uart(pty, tmp_path):
     """An environment in which libserialport takes the pty for /dev/ttyFAKE."""
     subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "shim.so",

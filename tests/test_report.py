@@ -129,6 +129,7 @@ def test_a_list_reads_the_same_however_it_was_saved(text):
 
 @pytest.mark.parametrize("text, cause", [
     ("100\nnot hex\n", "line 2: 'not hex'"), ("100\n0.5 100 7\n", "line 2"), ("-1 100\n", "line 1"),
+    ("time,pc\nNaN,1a0\n2,1a0\n", "line 2"),
     ("08000400 08000520\n", "line 1"), ("1" * 17, "line 1"), ("\n\n", "no samples"),
     ("100\n".encode("utf-16"), "UTF-16")])
 def test_a_bad_list_is_refused_and_the_last_recording_stays(text, cause):

@@ -72,14 +72,16 @@ static gboolean read_line(Reader *self, const char *line, GError **error)
         return TRUE;
     Event event = {EVENT_SAMPLE,
                    .sample.how = {.weight = 1, .timing = count == 2 ? TIME_EXACT : TIME_NONE}};
-    if (count <= 2 && parse_address(fields[count - 1], &event.sample.pc) &&
-        (count == 1 || parse_time(fields[0], &event.sample.time))) {
+    gboolean has_address = count <= 2 && parse_address(fields[count - 1], &event.sample.pc);
+    if (has_address && (count == 1 || parse_time(fields[0], &event.sample.time))) {
         self->counts->samples++;
         return self->sink->take(self->sink, &event, error);
     }
-    /* A title or the names of columns. A line that starts like a sample is not one. */
-    if (self->counts->samples == 0 && !g_ascii_isdigit(fields[0][0]) &&
-        !strchr("+-.", fields[0][0]) && self->counts->heading_lines < MAX_HEADING_LINES) {
+    /* A title or the names of columns. A line that starts or ends like a sample is not one. */
+    gboolean like_a_sample = strchr("0123456789+-.", fields[0][0]) ||
+                             (has_address && strpbrk(fields[count - 1], "0123456789"));
+    if (self->counts->samples == 0 && !like_a_sample &&
+        self->counts->heading_lines < MAX_HEADING_LINES) {
         self->counts->heading_lines++;
         return TRUE;
     }

@@ -47,65 +47,97 @@ static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, St
     return rows;
 }
 
-static inline Row **rows_at(Feeder *self, const Circumstances *how, StackFrame frame)
+/* What else, beside its address, the rows of a frame depend on. */
+static guint64 variant_of(const Feeder *self, const Circumstances *how)
 {
-    guint64 variant = (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
-                      (self->by_core ? how->core << 4 : 0) | how->state << 1 |
-                      (frame.function_only ? 1 : 0);
-    if (variant)
-        return look_up(self, how, frame, variant);
+    return (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
+           (self->by_core ? how->core << 4 : 0) | how->state << 1;
+}
+
+static inline Row **rows_at(Feeder *self, const Circumstances *how, guint64 variant,
+                            StackFrame frame)
+{
+    if (variant || frame.function_only)
+        return look_up(self, how, frame, variant | (frame.function_only ? 1 : 0));
     Recent *recent = &self->recent[frame.address / 2 % RECENT_ADDRESSES];
     if (recent->address != frame.address || !recent->rows)
         *recent = (Recent){frame.address, look_up(self, how, frame, 0)};
     return recent->rows;
 }
 
-static G_GNUC_NO_INLINE void add_stack(Feeder *self, const Sample *sample)
+/* Notes the times of samples that are about to be added. Returns FALSE if none can be in range. */
+static gboolean admit(Feeder *self, const Circumstances *how, const guint64 *times, guint count)
 {
+    Profile *profile = self->profile;
+    if (how->timing == TIME_NONE || self->clock_hz <= 0) {
+        if (!profile->query.has_range)
+            profile->census.spacing = SPACING_UNKNOWN;
+        return !profile->query.has_range;
+    }
+    profile->summary.timed += count;
+    profile->census.spacing = self->stratified ? SPACING_STRATIFIED : SPACING_TIMED;
+    guint64 first = self->first_time;
+    guint64 last = self->last_time;
+    for (guint i = 0; i < count; i++) {
+        if (is_in_range(self, times[i])) {
+            first = MIN(first, times[i]);
+            last = MAX(last, times[i]);
+        }
+    }
+    self->first_time = first;
+    self->last_time = last;
+    return TRUE;
+}
+
+static void add_stack(Feeder *self, const Sample *sample)
+{
+    if (!admit(self, &sample->how, &sample->time, 1) || !is_in_range(self, sample->time))
+        return;
     StackEnd end = unwind(self->unwinder, sample, self->stack);
     Summary *summary = &self->profile->summary;
     summary->with_stacks += sample->how.weight;
     summary->stack_ends[end] += sample->how.weight;
 
     g_ptr_array_set_size(self->path, 0);
+    guint64 variant = variant_of(self, &sample->how);
     for (guint i = 0; i < self->stack->len; i++) {
         StackFrame frame = g_array_index(self->stack, StackFrame, i);
-        for (Row **row = rows_at(self, &sample->how, frame); *row; row++)
+        for (Row **row = rows_at(self, &sample->how, variant, frame); *row; row++)
             g_ptr_array_add(self->path, *row);
     }
     profile_add(self->profile, (Row **)self->path->pdata, self->path->len, end != STACK_COMPLETE,
                 sample->how.weight);
 }
 
-static inline void add_sample(Feeder *self, const Sample *sample)
+static void add_batch(Feeder *self, const SampleBatch *batch)
 {
+    if (!admit(self, &batch->how, batch->times, batch->count))
+        return;
     Profile *profile = self->profile;
-    if (sample->how.timing != TIME_NONE && self->clock_hz > 0) {
-        profile->summary.timed++;
-        if (!is_in_range(self, sample->time))
-            return;
-        self->first_time = MIN(self->first_time, sample->time);
-        self->last_time = MAX(self->last_time, sample->time);
-        profile->census.spacing = self->stratified ? SPACING_STRATIFIED : SPACING_TIMED;
-    } else if (profile->query.has_range) {
-        return;
-    } else {
-        profile->census.spacing = SPACING_UNKNOWN;
+    const gboolean has_range = profile->query.has_range;
+    const gboolean is_flat = profile->query.shape == SHAPE_FLAT;
+    const guint64 variant = variant_of(self, &batch->how);
+    const guint64 weight = batch->how.weight;
+    for (guint i = 0; i < batch->count; i++) {
+        if (has_range && !is_in_range(self, batch->times[i]))
+            continue;
+        Row **rows = rows_at(self, &batch->how, variant, (StackFrame){batch->pcs[i], FALSE});
+        guint depth = 1;
+        while (rows[depth])
+            depth++;
+        if (depth == 1 && is_flat)
+            profile_add_alone(profile, rows[0], weight);
+        else
+            profile_add(profile, rows, depth, FALSE, weight);
     }
+}
 
-    if (sample->evidence) {
+static void add_sample(Feeder *self, const Sample *sample)
+{
+    if (sample->evidence)
         add_stack(self, sample);
-        return;
-    }
-    Row **rows = rows_at(self, &sample->how, (StackFrame){sample->pc, FALSE});
-    if (!rows[1] && profile->query.shape == SHAPE_FLAT) {
-        profile_add_alone(profile, rows[0], sample->how.weight);
-        return;
-    }
-    guint depth = 1;
-    while (rows[depth])
-        depth++;
-    profile_add(profile, rows, depth, FALSE, sample->how.weight);
+    else
+        add_batch(self, &(SampleBatch){sample->how, 1, &sample->time, &sample->pc});
 }
 
 static void add_cost(const Feeder *self, const CostEvent *cost)
@@ -123,7 +155,9 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     (void)error;
     Feeder *self = (Feeder *)sink;
     Summary *summary = &self->profile->summary;
-    if (G_LIKELY(event->type == EVENT_SAMPLE)) {
+    if (event->type == EVENT_BATCH) {
+        add_batch(self, &event->batch);
+    } else if (event->type == EVENT_SAMPLE) {
         add_sample(self, &event->sample);
     } else if (event->type == EVENT_METHOD) {
         self->cpu = event->method.cpu;

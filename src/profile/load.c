@@ -66,20 +66,14 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
     return TRUE;
 }
 
-static G_GNUC_NO_INLINE gboolean take_other(Loader *self, const Event *event, GError **error)
+static gboolean take(EventSink *sink, const Event *event, GError **error)
 {
+    Loader *self = (Loader *)sink;
     if (event->type == EVENT_IMAGE)
         add_image(self, &event->image);
     if (event->type == EVENT_METHOD && !check_method(self, &event->method, error))
         return FALSE;
     return self->feeder->take(self->feeder, event, error);
-}
-
-static gboolean take(EventSink *sink, const Event *event, GError **error)
-{
-    Loader *self = (Loader *)sink;
-    return event->type == EVENT_SAMPLE ? self->feeder->take(self->feeder, event, error)
-                                       : take_other(self, event, error);
 }
 
 static void check_images(Loader *self)

@@ -60,6 +60,14 @@ typedef struct {
     const Evidence *evidence; /* NULL if stacks were not sampled */
 } Sample;
 
+/* Samples without evidence, in bulk, since there can be many millions. */
+typedef struct {
+    Circumstances how;
+    guint count;
+    const guint64 *times; /* not read if they have none */
+    const guint64 *pcs;
+} SampleBatch;
+
 typedef struct {
     const char *path;
     const char *sha256; /* of the file, in hex */
@@ -115,6 +123,7 @@ typedef enum {
     EVENT_COST,
     EVENT_TEXT,
     EVENT_RESET,
+    EVENT_BATCH = -1, /* is stored as its samples are */
 } EventType;
 
 /* An event, and all that it points to, lasts only for the call that hands it over. */
@@ -122,6 +131,7 @@ typedef struct {
     EventType type;
     union {
         Sample sample;
+        SampleBatch batch;
         ImageEvent image;
         MethodEvent method;
         ClockEvent clock;

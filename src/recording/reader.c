@@ -17,7 +17,7 @@ typedef struct {
     GByteArray *input; /* read from the file and not yet used */
     GByteArray *chunk;
     GArray *clues;
-    guint64 last_time, last_pc;
+    guint64 last_time, last_step, last_pc;
 } Reader;
 
 static const char *take_bytes(Cursor *in, gsize *size)
@@ -86,33 +86,74 @@ static Circumstances take_circumstances(Cursor *in)
     return how;
 }
 
+/* A run of samples: what they share, and the two columns. */
+typedef struct {
+    Circumstances how;
+    Cursor times, places;
+} Run;
+
+/* Returns how many there were. These two work on copies, which can stay in registers. */
+static guint take_pcs(Reader *self, Run *run, guint64 *pcs, guint most)
+{
+    Cursor in = run->places;
+    guint64 pc = self->last_pc;
+    guint count = 0;
+    for (; count < most && cursor_left(&in); count++)
+        pcs[count] = pc += zigzag_decode(cursor_short_varint(&in));
+    run->places = in;
+    self->last_pc = pc;
+    return count;
+}
+
+static void take_times(Reader *self, Run *run, guint64 *times, guint count)
+{
+    if (run->how.timing == TIME_NONE)
+        return;
+    Cursor in = run->times;
+    guint64 time = self->last_time;
+    guint64 step = self->last_step;
+    for (guint i = 0; i < count; i++) {
+        step += zigzag_decode(cursor_varint(&in));
+        times[i] = time += step;
+    }
+    run->times = in;
+    run->places.overrun |= in.overrun;
+    self->last_time = time;
+    self->last_step = step;
+}
+
+static gboolean read_batch(Reader *self, Run *run, GError **error)
+{
+    enum { BATCH_SAMPLES = 512 };
+    guint64 times[BATCH_SAMPLES];
+    guint64 pcs[BATCH_SAMPLES];
+    guint count = take_pcs(self, run, pcs, BATCH_SAMPLES);
+    take_times(self, run, times, count);
+    Event event = {EVENT_BATCH, .batch = {run->how, count, times, pcs}};
+    return run->places.overrun || self->sink->take(self->sink, &event, error);
+}
+
+static gboolean read_sample_with_evidence(Reader *self, Run *run, GError **error)
+{
+    Evidence evidence;
+    Event event = {EVENT_SAMPLE, .sample = {.how = run->how, .evidence = &evidence}};
+    take_pcs(self, run, &event.sample.pc, 1);
+    take_times(self, run, &event.sample.time, 1);
+    take_evidence(self, &run->places, &evidence);
+    return run->places.overrun || self->sink->take(self->sink, &event, error);
+}
+
 static gboolean read_samples(Reader *self, Cursor *in, GError **error)
 {
     guint64 where = cursor_varint(in);
-    Event event = {EVENT_SAMPLE, .sample.how = take_circumstances(in)};
-    Cursor times = cursor_split(in, cursor_varint(in));
-    Cursor places = cursor_split(in, cursor_varint(in));
+    Run run = {.how = take_circumstances(in)};
+    run.times = cursor_split(in, cursor_varint(in));
+    run.places = cursor_split(in, cursor_varint(in));
     in->overrun |= where > WHERE_PC_AND_EVIDENCE;
-    if (in->overrun)
-        return TRUE;
-
-    Evidence evidence;
-    event.sample.evidence = where == WHERE_PC_AND_EVIDENCE ? &evidence : NULL;
-    while (cursor_left(&places)) {
-        if (event.sample.how.timing != TIME_NONE)
-            event.sample.time = self->last_time += zigzag_decode(cursor_short_varint(&times));
-        event.sample.pc = self->last_pc += zigzag_decode(cursor_short_varint(&places));
-        if (event.sample.evidence) {
-            /* A copy, so that `places` can stay in registers for the samples that have none. */
-            Cursor rest = places;
-            take_evidence(self, &rest, &evidence);
-            places = rest;
-        }
-        in->overrun = times.overrun | places.overrun;
-        if (in->overrun)
-            break;
-        if (!self->sink->take(self->sink, &event, error))
+    while (cursor_left(&run.places) && !in->overrun) {
+        if (!(where == WHERE_PC ? read_batch : read_sample_with_evidence)(self, &run, error))
             return FALSE;
+        in->overrun = run.places.overrun;
     }
     return TRUE;
 }
@@ -177,7 +218,7 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
 
 static gboolean read_records(Reader *self, GError **error)
 {
-    self->last_time = self->last_pc = 0;
+    self->last_time = self->last_step = self->last_pc = 0;
     Cursor in = cursor_over(self->chunk->data, self->chunk->len);
     while (cursor_left(&in)) {
         guint64 type = cursor_varint(&in);
@@ -285,7 +326,7 @@ gboolean recording_read(const char *path, EventSink *sink, RecordingHealth *heal
     g_autoptr(GByteArray) input = g_byte_array_new();
     g_autoptr(GByteArray) chunk = g_byte_array_new();
     g_autoptr(GArray) clues = g_array_new(FALSE, FALSE, sizeof(Clue));
-    Reader reader = {file, sink, health, ZSTD_createDCtx(), input, chunk, clues, 0, 0};
+    Reader reader = {file, sink, health, ZSTD_createDCtx(), input, chunk, clues};
     gboolean done = check_header(file, path, error) && read_chunks(&reader, error) &&
                     (!ferror(file) || fail(error, "cannot read %s: %s.", path, g_strerror(errno)));
     ZSTD_freeDCtx(reader.decompressor);

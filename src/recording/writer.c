@@ -25,7 +25,7 @@ struct RecordingWriter {
     GString *times, *places;
     Circumstances run;
     gboolean run_has_evidence;
-    guint64 last_time, last_pc;
+    guint64 last_time, last_step, last_pc;
     guint64 clock_hz;
     gboolean chunk_is_timed;
     guint64 chunk_start;
@@ -122,13 +122,25 @@ static gboolean put_sample(RecordingWriter *self, const Sample *sample, GError *
         if (!self->chunk_is_timed)
             self->chunk_start = sample->time;
         self->chunk_is_timed = TRUE;
-        put_varint(self->times, zigzag_encode(sample->time - self->last_time));
+        guint64 step = sample->time - self->last_time;
+        put_varint(self->times, zigzag_encode(step - self->last_step));
+        self->last_step = step;
         self->last_time = sample->time;
     }
     put_varint(self->places, zigzag_encode(sample->pc - self->last_pc));
     self->last_pc = sample->pc;
     if (sample->evidence)
         put_evidence(self->places, sample->evidence);
+    return TRUE;
+}
+
+static gboolean put_batch(RecordingWriter *self, const SampleBatch *batch, GError **error)
+{
+    for (guint i = 0; i < batch->count; i++) {
+        guint64 time = batch->how.timing == TIME_NONE ? 0 : batch->times[i];
+        if (!put_sample(self, &(Sample){batch->how, time, batch->pcs[i], NULL}, error))
+            return FALSE;
+    }
     return TRUE;
 }
 
@@ -146,6 +158,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     RecordingWriter *self = (RecordingWriter *)sink;
     if (event->type == EVENT_SAMPLE)
         return put_sample(self, &event->sample, error);
+    if (event->type == EVENT_BATCH)
+        return put_batch(self, &event->batch, error);
 
     end_run(self);
     GString *out = self->record;
@@ -178,9 +192,10 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         put_varint(out, event->reset_time);
         break;
     case EVENT_SAMPLE:
+    case EVENT_BATCH:
         g_assert_not_reached();
     }
-    end_record(self, event->type);
+    end_record(self, (guint)event->type);
     /* What explains the samples does not share a chunk, and its fate, with any of them. */
     gboolean explains = event->type == EVENT_IMAGE || event->type == EVENT_METHOD;
     return (!explains && self->chunk->len < CHUNK_TARGET_BYTES) ||
@@ -220,7 +235,7 @@ gboolean recording_writer_flush(RecordingWriter *self, GError **error)
     store_u32(header + CHUNK_MAGIC_BYTES + 8, chunk_checksum(header, packed, packed_size));
 
     g_string_truncate(self->chunk, 0);
-    self->last_time = self->last_pc = 0;
+    self->last_time = self->last_step = self->last_pc = 0;
     self->chunk_is_timed = FALSE;
     return write_out(self, header, CHUNK_HEADER_BYTES + packed_size, error);
 }

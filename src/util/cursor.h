@@ -65,6 +65,8 @@ static inline guint64 cursor_fixed(Cursor *cursor, guint size)
 /* Seven bits to a byte, the lowest first: DWARF's ULEB128. */
 static inline guint64 cursor_varint(Cursor *cursor)
 {
+    if (cursor->at != cursor->end && *cursor->at < 0x80)
+        return *cursor->at++;
     guint64 value = 0;
     for (guint shift = 0; shift < 64 && cursor->at != cursor->end; shift += 7) {
         guint8 byte = *cursor->at++;
@@ -80,12 +82,13 @@ static inline guint64 cursor_varint(Cursor *cursor)
 /* The same, but without a branch on the length up to four bytes, where that is hard to predict. */
 static inline guint64 cursor_short_varint(Cursor *cursor)
 {
-    guint32 word = G_MAXUINT32;
-    if (cursor_left(cursor) >= sizeof word)
-        memcpy(&word, cursor->at, sizeof word);
+    guint32 word = 0;
+    if (G_UNLIKELY(cursor_left(cursor) < sizeof word))
+        return cursor_varint(cursor);
+    memcpy(&word, cursor->at, sizeof word);
     word = GUINT32_FROM_LE(word);
     guint32 ends = ~word & 0x80808080U;
-    if (!ends)
+    if (G_UNLIKELY(!ends))
         return cursor_varint(cursor);
     cursor->at += (guint)__builtin_ctz(ends) / 8 + 1;
     word &= ends ^ (ends - 1);

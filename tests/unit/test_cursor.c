@@ -18,6 +18,16 @@ UNIT_TEST(varints_read_as_dwarf_says)
     assert_false(in.overrun);
 }
 
+UNIT_TEST(the_short_way_gives_the_same_numbers)
+{
+    Cursor in = OVER(5, 0xB9, 0x64, 0x80, 0x80, 1, 0xFF, 0xFF, 0xFF, 0x7F, 0x80, 0x80, 0x80, 0x80,
+                     1, 0x81, 1);
+    const guint64 expected[] = {5, 12857, 1 << 14, (1 << 28) - 1, 1 << 28, 129};
+    for (gsize i = 0; i < G_N_ELEMENTS(expected); i++)
+        assert_int_equal(cursor_short_varint(&in), expected[i]);
+    assert_false(in.overrun);
+}
+
 UNIT_TEST(numbers_follow_the_byte_order)
 {
     Cursor in = OVER(1, 2, 3, 4);
@@ -43,6 +53,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(varints_read_as_dwarf_says),
+        cmocka_unit_test(the_short_way_gives_the_same_numbers),
         cmocka_unit_test(numbers_follow_the_byte_order),
         cmocka_unit_test(a_read_past_the_end_gives_0_and_is_remembered),
     };

@@ -30,10 +30,11 @@ static size_t link_write(const void *bytes, size_t count)
 #define RETRY_TICKS (BOARD_HZ / 10000)
 #endif
 
-/* All RAM is one block, so a program's own process stacks are safe to read. */
+/* All RAM is one block, so a program's own process stacks are safe to read, though we cannot know
+ * where exactly they end. */
 static const void *stack_top(const void *sp)
 {
-    return (const char *)sp >= ram_start ? ram_end : NULL;
+    return (const char *)sp <= heap_start ? heap_start : ram_end;
 }
 
 /* A program that wants to set the agent up itself defines this, and its own sampling handler. */
@@ -77,8 +78,14 @@ __attribute__((constructor)) static void start_profiling(void)
 SYSTEM_CALL int _write(int file, const char *text, int count)
 {
     (void)file;
+    /* A handler would wait for ever for the text that it has interrupted, so its own is dropped. */
+    static volatile bool printing;
+    if (printing)
+        return count;
+    printing = true;
     for (int done = 0; done < count;)
         done += (int)mcuperf_print(text + done, (size_t)(count - done));
+    printing = false;
     return count;
 }
 

@@ -70,8 +70,9 @@ def true_shares(out: Path) -> dict[str, dict[str, float]]:
     """Each function's "self" and "total" share of all instructions, in percent."""
     truth = read_folded(out / "truth.folded")
     shares: dict[str, dict[str, float]] = {}
+    everything = truth.total()
     for stack, instructions in truth.items():
-        percent = 100 * instructions / truth.total()
+        percent = 100 * instructions / everything
         for name in set(stack):
             shares.setdefault(name, {"self": 0, "total": 0})["total"] += percent
         shares[stack[-1]]["self"] += percent

@@ -27,7 +27,7 @@
 /* From link.ld. Flash code ends with the load image of the RAM functions. */
 extern const char flash_code_start[], flash_code_end[];
 extern char ram_code_start[], ram_code_end[];
-extern char heap_start[], heap_end[], ram_start[], ram_end[];
+extern char heap_start[], heap_end[], ram_end[];
 
 /* Called by the start-up code, before any constructor. */
 void board_init(void);

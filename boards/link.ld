@@ -55,7 +55,6 @@ SECTIONS {
         heap_start = .;
     } > RAM
 
-    ram_start = ORIGIN(RAM);
     ram_end = ORIGIN(RAM) + LENGTH(RAM);
     heap_end = ram_end - 256K;
     end = heap_start;

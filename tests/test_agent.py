@@ -104,7 +104,9 @@ def test_its_own_cost_is_reported_as_the_emulator_counts_it(calls):
 
 
 def test_time_behind_masked_interrupts_is_reported_as_unseen(run, calls):
-    assert result_of(run("modes.c", "-DMASKED"))["unseen_percent"] == pytest.approx(49, abs=2)
+    result = result_of(run("modes.c", "-DMASKED"))
+    assert result["unseen_percent"] == pytest.approx(49, abs=2)
+    assert "could not be sampled" in result["warnings"][0]
     assert result_of(calls)["unseen_percent"] < 0.3
 
 

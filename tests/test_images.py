@@ -134,6 +134,10 @@ def test_what_has_no_names_is_refused_with_the_cause(named, conversion, cause):
     assert cause in message and "Pass the ELF" in message
 
 
+def test_an_image_cannot_be_moved(named):
+    assert "@ADDRESS" in complaint("record", f"{named()}@0x1000", "--from", "file:none")
+
+
 def test_a_cut_image_is_refused(named):
     Path("cut.elf").write_bytes(named().read_bytes()[:5000])
     assert "cut.elf is cut short" in complaint("record", "cut.elf", "--from", "file:none")

@@ -79,6 +79,17 @@ def test_frames_of_variable_size_are_completed(run, board, flags, clang):
     assert_right(run(ARRAYS, f"{flags} -DROUNDS=10000", board, clang=clang, hz=10007))
 
 
+@pytest.mark.parametrize("flags, clang", [("-O2", False), ("-O2", True), ("-Os", False)])
+def test_two_routes_to_a_variable_frame_are_told_apart(run, flags, clang):
+    assert_right(run("routes.c", flags, clang=clang, hz=5000))
+
+
+def test_a_caller_outside_the_code_ranges_is_not_skipped(run):
+    out = run("routes.c", "-DUNLISTED", hz=5000)
+    assert_right(out, complete=0.5)
+    assert (judge.INCOMPLETE, "variable", "leaf") in heavy_stacks(out)
+
+
 def test_recursion_with_variable_frames_is_left_incomplete_rather_than_guessed(run):
     out = run(ARRAYS, "-DRECURSE", hz=10007)
     assert_right(out, complete=0.5)
@@ -122,6 +133,10 @@ def test_a_stack_whose_top_is_unknown_is_not_read(run):
 @pytest.mark.parametrize("board", ["cortex-m0", "cortex-m33"])
 def test_the_main_stacks_top_comes_from_the_vector_table(run, board):
     assert_right(run("modes.c", "-DDEFAULT_TOP", board), complete=1)
+
+
+def test_a_guarded_vector_table_is_not_read_where_stack_top_answers(run):
+    assert_right(run("modes.c", "-DNULL_GUARD"), complete=1)
 
 
 def test_deep_recursion_is_complete_within_the_scan_limit(run):

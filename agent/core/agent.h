@@ -34,8 +34,7 @@ typedef struct {
     uintptr_t frame_pointer;
     /* Eight more words below `sp` must be readable. */
     const uint32_t *sp;
-    /* Where the core itself takes this stack to end; NULL if it has no idea. */
-    const uint32_t *default_top;
+    bool on_main_stack;
     bool in_handler;
     /* Return addresses are odd. This says that the handler's own is even. */
     bool has_even_return;

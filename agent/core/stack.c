@@ -266,8 +266,11 @@ static uintptr_t find_top(const mcuperf_registers_t *registers)
     const mcuperf_config_t *config = mcuperf_agent.config;
     uintptr_t sp = (uintptr_t)registers->sp;
     uintptr_t top = config->stack_top ? (uintptr_t)config->stack_top(registers->sp) : 0;
-    if (!top && (uintptr_t)registers->default_top - sp <= DEFAULT_TOP_REACH_BYTES)
-        top = (uintptr_t)registers->default_top;
+    if (!top && registers->on_main_stack) {
+        top = mcuperf_port_main_stack_top();
+        if (top - sp > DEFAULT_TOP_REACH_BYTES)
+            return 0;
+    }
     return top & ~(uintptr_t)3;
 }
 
@@ -304,9 +307,9 @@ void mcuperf_stack_put(const mcuperf_registers_t *registers)
     coder.bit_count = 0;
     uint32_t run = put_tokens();
     put_number(run, WIRE_RUN_ORDER, coder.is_cut);
-    if (coder.with_pointers)
-        put_bits(pointer_site(registers->frame_pointer, coder.sp), WIRE_POINTER_BITS);
-    put_bits(0, 7); /* pads the last byte */
+    /* The frame pointer, if it is one; and seven zeroes, which pad the last byte. */
+    site = pointer_site(registers->frame_pointer, coder.sp);
+    put_bits(site ? (site | 1U << WIRE_POINTER_BITS) << 7 : 0, site ? WIRE_POINTER_BITS + 8 : 8);
     flush_bits();
 }
 

@@ -27,8 +27,8 @@ typedef enum {
     MCUPERF_PC_ONLY,
     /* Call stacks. These need no frame pointers in the firmware. */
     MCUPERF_STACKS,
-    /* Also sends the pointers into the stack, at several times the cost. This completes the stacks
-     * of recursive functions that have variable-length arrays or call alloca(). */
+    /* Also sends the pointers that are saved on the stack, at several times the cost. This settles
+     * the stacks that variable-length arrays and alloca() leave ambiguous. */
     MCUPERF_STACKS_AND_FRAME_POINTERS
 } mcuperf_detail_t;
 

@@ -133,7 +133,7 @@ void stack_decoder_read(StackDecoder *self, Cursor *in, Evidence *evidence, GArr
         tokens.run = take_number(&tokens.bits, WIRE_RUN_ORDER, &tokens.flag);
     in->overrun |= tokens.run != 0;
     evidence->reaches_top = !tokens.flag;
-    if (evidence->has_pointers)
+    if (take_bits(&tokens.bits, 1))
         evidence->frame_pointer = clue_from_site(self, take_bits(&tokens.bits, WIRE_POINTER_BITS));
 
     evidence->clue_count = clues->len - first;

@@ -36,7 +36,7 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
         {"stacks", 'g', 0, G_OPTION_ARG_NONE, &self->stacks, "Record call stacks", NULL},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &self->no_stacks, "Record the PC only", NULL},
         {"frame-pointers", 0, 0, G_OPTION_ARG_NONE, &self->frame_pointers,
-         "As -g, and complete recursion with variable-length arrays", NULL},
+         "As -g, and settle ambiguous stacks, at a higher cost", NULL},
         {"freq", 'F', 0, G_OPTION_ARG_FILENAME, &self->rate, "Samples a second", "HZ"},
         {"duration", 'd', 0, G_OPTION_ARG_FILENAME, &self->duration,
          "Stop after this long, such as 500ms or 10s", "TIME"},

@@ -190,8 +190,10 @@ static gboolean conclude(Recorder *self, gboolean pumped, GError **error)
     sum_up(self);
     if (!pumped || self->progress.taken)
         return pumped;
-    return fail(error, "no samples: the agent is there, but it took none.\n"
-                       "Check that the firmware calls mcuperf_start().");
+    return fail(
+        error,
+        "no samples: the agent is there, but it took none.\n"
+        "Check that the firmware calls mcuperf_start(), and runs for many sampling periods.");
 }
 
 gboolean record(const RecordPlan *plan, GError **error)

@@ -25,6 +25,13 @@ Image *image_new(const char *path, GBytes *contents, GError **error)
 
 Image *image_open(const char *path, GError **error)
 {
+    if (strchr(path, '@') && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        (void)fail(error,
+                   "there is no file %s, and an image cannot be moved with @ADDRESS.\n"
+                   "Pass an ELF file that was linked where it runs.",
+                   path);
+        return NULL;
+    }
     /* Read, and not mapped, because a rebuild may overwrite the file while we run. */
     char *bytes = NULL;
     gsize size = 0;

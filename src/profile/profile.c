@@ -133,9 +133,24 @@ static void sort_tree(Node *node)
         sort_tree(node->children->pdata[i]);
 }
 
+static void check_unseen_time(Profile *self)
+{
+    const double much = 0.05;
+    Summary *summary = &self->summary;
+    summary->blind_seconds = MAX(summary->blind_seconds, 0);
+    if (summary->blind_seconds > much * summary->costed_seconds)
+        g_ptr_array_add(
+            self->warnings,
+            g_strdup_printf(
+                "%.0f%% of the time could not be sampled, so code that masks interrupts "
+                "or outranks the sampler\nhas too small a share. The intervals do not "
+                "allow for that.",
+                100 * summary->blind_seconds / summary->costed_seconds));
+}
+
 void profile_finish(Profile *self)
 {
-    self->summary.blind_seconds = MAX(self->summary.blind_seconds, 0);
+    check_unseen_time(self);
     census_end_block(&self->census);
     rows_finish(&self->rows);
     g_ptr_array_sort(self->rows.all, compare_rows);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     guint32 words;         /* that were searched, from the stack pointer up */
     gboolean reaches_top;  /* the stack ends there */
-    gboolean has_pointers; /* pointers up the stack were sought too */
+    gboolean has_pointers; /* pointers up the stack were sought in its words too */
     Clue link_register, frame_pointer;
     const Clue *clues; /* every such word, from the highest slot down */
     guint clue_count;

@@ -1,7 +1,7 @@
 #include "unwind/thumb_state.h"
 
 /* The Arm procedure call standard lets a callee change r0 to r3, r12 and LR. */
-enum { CHANGED_BY_CALLS = 0xF | 1 << 12 | 1 << THUMB_LR };
+enum { CHANGED_BY_CALLS = 0xF | 1 << 12 | 1 << THUMB_LR, FIRST_CALLEE_SAVED = 4 };
 
 static const Value unknown = {VALUE_UNKNOWN, 0};
 
@@ -57,14 +57,19 @@ static Value result_of(const ThumbState *state, const ThumbInstruction *instruct
 
 static void store(ThumbState *state, const ThumbInstruction *instruction, Value address)
 {
+    gint32 saved_slot = 0;
     for (guint i = 0; i < instruction->register_count; i++, address = plus(address, 4)) {
         if (address.kind != VALUE_STACK || address.number >= 0)
             return;
         ValueKind kind = state->registers[instruction->registers[i]].kind;
-        if (kind == VALUE_RETURN_ADDRESS && !state->return_slot)
+        if (!saved_slot && instruction->registers[i] >= FIRST_CALLEE_SAVED)
+            saved_slot = address.number;
+        if (kind == VALUE_RETURN_ADDRESS && !state->return_slot) {
             state->return_slot = address.number;
-        else if (kind != VALUE_RETURN_ADDRESS && state->return_slot == address.number)
+            state->saved_slot = saved_slot;
+        } else if (kind != VALUE_RETURN_ADDRESS && state->return_slot == address.number) {
             state->return_slot = 0;
+        }
         if (kind == VALUE_CALLERS_FP && !state->fp_slot)
             state->fp_slot = address.number;
     }
@@ -165,6 +170,7 @@ gboolean thumb_state_join(ThumbState *state, const ThumbState *other)
 {
     gboolean changed = join_slot(&state->return_slot, other->return_slot);
     changed |= join_slot(&state->fp_slot, other->fp_slot);
+    changed |= join_slot(&state->saved_slot, other->saved_slot);
     for (guint i = 0; i < THUMB_PC; i++) {
         if (state->registers[i].kind != VALUE_UNKNOWN &&
             !same(state->registers[i], other->registers[i])) {
@@ -201,6 +207,7 @@ FrameShape thumb_state_shape(const ThumbState *state)
         .fp_depth = depth_of(registers[THUMB_FP]),
         .return_address =
             kept(state->return_slot, registers[THUMB_LR].kind == VALUE_RETURN_ADDRESS),
+        .saved_depth = depth_of((Value){VALUE_STACK, state->saved_slot}),
         .callers_fp = kept(state->fp_slot, registers[THUMB_FP].kind == VALUE_CALLERS_FP),
     };
 }

@@ -23,6 +23,7 @@ typedef struct {
     Value registers[16];
     /* Where the two are saved, from the frame's address; 0 if they are not. */
     gint32 return_slot, fp_slot;
+    gint32 saved_slot; /* the lowest of r4 and up that was pushed with the return address */
 } ThumbState;
 
 ThumbState thumb_state_on_entry(void);

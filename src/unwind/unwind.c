@@ -124,10 +124,14 @@ static Outcome try_every_caller(Walk *walk, Position at, GArray *chain)
     const FrameShape *shape = &at.site->shape;
     g_autoptr(GArray) agreed = NULL;
     Outcome result = REFUTED;
+    gint64 held_up = NOWHERE; /* the last return address whose chain did */
     for (guint i = evidence->clue_count; i > 0; i--) {
         const Clue *clue = &evidence->clues[i - 1];
         gint64 frame = (gint64)clue->slot * WORD + shape->return_address.depth;
         if (clue->kind == CLUE_POINTER || frame - shape->fp_depth < at.sp)
+            continue;
+        /* Were this the frame, its saved registers would have overwritten that address. */
+        if (result == STACK_COMPLETE && held_up >= frame - shape->saved_depth)
             continue;
         g_autoptr(GArray) trial = g_array_new(FALSE, FALSE, sizeof(Link));
         Position caller = at;
@@ -141,6 +145,7 @@ static Outcome try_every_caller(Walk *walk, Position at, GArray *chain)
         if (!agreed)
             agreed = g_steal_pointer(&trial);
         result = outcome;
+        held_up = (gint64)clue->slot * WORD;
     }
     /* A chain that stops short was not put to the test, and could be a stale one. */
     if (result == STACK_COMPLETE)

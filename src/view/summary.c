@@ -63,7 +63,8 @@ void report_write_summary(const Profile *profile, GString *out)
     if (summary->with_stacks)
         write_count(out, summary_incomplete(summary), summary->with_stacks,
                     (Cause[]){{summary->stack_ends[STACK_BROKEN], "in code not understood"},
-                              {summary->stack_ends[STACK_UNREAD], "not read to the end"},
+                              {summary->stack_ends[STACK_UNREAD],
+                               "not read to the end (see scan_limit and stack_top)"},
                               {summary->stack_ends[STACK_AMBIGUOUS],
                                "ambiguous (record with --frame-pointers)"},
                               {0}});

@@ -30,6 +30,11 @@ void harness_configure(mcuperf_config_t *config)
     config->clock = NULL;
 #elif defined(DEFAULT_TOP)
     config->stack_top = NULL;
+#elif defined(NULL_GUARD) /* MPU region 0 forbids the first 32 bytes */
+    config->code[0].start = flash_code_start + 32;
+    REGISTER(0xE000ED9CU) = 1U << 4;
+    REGISTER(0xE000EDA0U) = 4U << 1 | 1;
+    REGISTER(0xE000ED94U) = 5;
 #elif defined(BAD_SETTINGS)
     mcuperf_config_t bad[] = {*config, *config, *config, *config, *config};
     bad[0].write = NULL;

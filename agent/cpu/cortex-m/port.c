@@ -9,7 +9,6 @@
 #define SYST_RVR REGISTER(0xE000E014U)
 #define SYST_CVR REGISTER(0xE000E018U)
 #define ICSR REGISTER(0xE000ED04U)
-#define VTOR REGISTER(0xE000ED08U) /* reads as 0 on cores that cannot move their vectors */
 #define FPCCR REGISTER(0xE000EF34U)
 
 #define SYST_CSR_RUN 7U /* enabled, interrupting, on the core's clock */
@@ -32,14 +31,6 @@ enum { FRAME_WORDS = 8, FPU_WORDS = 18, SECURE_FPU_WORDS = 16, EXTRA_STATE_WORDS
 #define HAS_SECURITY (__ARM_ARCH >= 8)
 
 #if MCUPERF_WITH_STACKS
-static const uint32_t *initial_stack_top(void)
-{
-    /* In assembly, because the table may be at address 0. */
-    const uint32_t *top = NULL;
-    __asm__("ldr %0, [%1]" : "=l"(top) : "l"(VTOR));
-    return top;
-}
-
 static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *frame, uint32_t r7)
 {
     mcuperf_registers_t registers;
@@ -48,7 +39,7 @@ static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *fram
     registers.in_handler = !(exc_return & EXC_RETURN_THREAD);
     registers.has_even_return =
         HAS_SECURITY && registers.in_handler && !(exc_return & EXC_RETURN_SECURE_HANDLER);
-    registers.default_top = exc_return & EXC_RETURN_PROCESS_STACK ? NULL : initial_stack_top();
+    registers.on_main_stack = !(exc_return & EXC_RETURN_PROCESS_STACK);
     registers.sp = frame + FRAME_WORDS + (frame[FRAME_XPSR] & XPSR_REALIGNED ? 1 : 0);
     if (!(exc_return & EXC_RETURN_NO_FPU_FRAME)) {
         registers.sp += FPU_WORDS;

@@ -98,6 +98,17 @@ static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uin
 #endif
 }
 
+/* Where the core takes the main stack to end: the first word of the vector table. */
+static inline uintptr_t mcuperf_port_main_stack_top(void)
+{
+    /* VTOR reads as 0 on cores that cannot move their vectors. */
+    uint32_t table = *(const volatile uint32_t *)0xE000ED08U;
+    uint32_t top = 0;
+    /* In assembly, because the table may be at address 0. */
+    __asm__ volatile("ldr %0, [%1]" : "=l"(top) : "l"(table));
+    return top;
+}
+
 /* `value` times a fraction in units of 2^-32, of which at least the top 16 bits count. */
 static inline uint32_t mcuperf_port_scale(uint32_t value, uint32_t fraction)
 {

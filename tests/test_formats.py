@@ -43,8 +43,8 @@ def test_stack_evidence_and_the_fingerprint_in_a_stream(named):
 
     # start has pushed two words and other_holder two more, and from_header has just been called.
     first = (f.miss(2, site["<other_holder>"], 13) +
-             f.miss(1, site["<from_header>"], 13, end=True) + f.number(0, 1, 0) + "0")
-    guessed = f.number(2, 1, 0) + f"1{2:013b}"
+             f.miss(1, site["<from_header>"], 13, end=True) + f.number(0, 1, 0))
+    guessed = f.number(2, 1, 1) + f"{2:013b}0"
     body = (f.varints(1) + f.step(symbols(elf)["from_header"] - 0x1000) + f.bit_bytes(first) +
             f.step(0) + f.bit_bytes(guessed))
     record(f.frame(0, body, 2, 1500, f.restatement(flags=0x19, code=(0x1000, len(code)),
@@ -125,7 +125,7 @@ def test_nonsense_behind_valid_checksums_harms_nothing(calls):
     generator = random.Random(1)
     noise = [bytes(generator.choices([*range(8), *range(256)], [30] * 8 + [1] * 256, k=size))
              for size in list(range(1, 200)) * 3]
-    sound = f.varints(1) + f.step(0) + f.bit_bytes(f.miss(0, 0, 20, True) + f.number(0, 1, 0) + "0")
+    sound = f.varints(1) + f.step(0) + f.bit_bytes(f.miss(0, 0, 20, True) + f.number(0, 1, 0))
     record(b"".join(f.frame(0, body, 1, 500, f.restatement(flags=0x19))
                     for body in [*noise, sound]))
     assert report()["samples"] >= 1

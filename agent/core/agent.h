@@ -56,24 +56,23 @@ typedef struct {
     uint32_t (*clock)(void); /* NULL except between mcuperf_init() and mcuperf_deinit() */
     void (*timer)(uint32_t ticks);
 
-    uint32_t head;               /* the next byte of the open frame */
-    volatile uint32_t committed; /* the end of the last whole frame */
-    volatile uint32_t tail;      /* the next byte to send */
-    uint32_t sending_end;        /* the end of the frame on its way out */
-    uint32_t close_at_byte, close_at_period;
+    /* What every sample uses comes in pairs, which a core can load together. */
+    uint32_t head, close_at_byte; /* the next byte of the open frame, and where that is full */
+    uint32_t periods, weight;     /* the total, and how many one sample stands for */
+    uint32_t cell, cell_left;     /* timer ticks in so many, and those after the last sample */
+    uint32_t random, own_ticks;   /* the latter is the total in the interrupt */
+    uint32_t close_at_period;
     uint32_t last_pc, last_context;
     /* A sample in this context needs no check and no other record before it. */
     volatile uint32_t easy_context;
 
-    uint32_t weight;    /* periods that one sample stands for */
-    uint32_t cell;      /* timer ticks in those periods */
-    uint32_t cell_left; /* ticks of the current cell after its sample */
-    uint32_t random;
-    uint32_t last_room; /* in the ring, when the last frame closed */
+    volatile uint32_t committed; /* the end of the last whole frame */
+    volatile uint32_t tail;      /* the next byte to send */
+    uint32_t sending_end;        /* the end of the frame on its way out */
+    uint32_t last_room;          /* in the ring, when the last frame closed */
 
-    uint32_t periods, paused, dropped; /* totals */
+    uint32_t paused, dropped; /* totals */
     uint32_t unsent_paused, unsent_dropped;
-    uint32_t own_ticks; /* total, in the interrupt */
     uint32_t restated_at;
     uint32_t epoch, ended_at; /* readings of the clock */
     uint32_t time, time_wraps;

@@ -36,8 +36,10 @@ static MCUPERF_NOINLINE void begin_frame(void)
         const uint8_t *byte = &MCUPERF_RING(at);
         uint32_t count = unwrapped(at, end - WIRE_CHECKSUM_BYTES);
         at += count;
-        for (const uint8_t *stop = byte + count; byte != stop; byte++)
-            sum = wire_sum_step(sum, *byte);
+        const uint8_t *stop = byte + count;
+        do
+            sum = wire_sum_step(sum, *byte++);
+        while (byte != stop);
     }
     for (; at != end; at++, sum >>= 8)
         MCUPERF_RING(at) = (uint8_t)sum;

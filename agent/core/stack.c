@@ -73,11 +73,14 @@ static MCUPERF_NOINLINE void flush_bits(void)
 {
     uint32_t head = mcuperf_agent.head;
     uint32_t bits = coder.bits;
-    int rest = (int)coder.bit_count;
+    unsigned count = coder.bit_count;
+    uint32_t end = head + count / 8;
+    while (head != end) {
+        count -= 8;
+        MCUPERF_RING(head++) = (uint8_t)(bits >> count);
+    }
+    mcuperf_agent.head = end;
     coder.bit_count %= 8;
-    while ((rest -= 8) >= 0)
-        MCUPERF_RING(head++) = (uint8_t)(bits >> rest);
-    mcuperf_agent.head = head;
 }
 
 /* From 1 to 25 bits at a time, the highest first. */
@@ -306,10 +309,13 @@ void mcuperf_stack_put(const mcuperf_registers_t *registers)
 
     coder.bit_count = 0;
     uint32_t run = put_tokens();
-    put_number(run, WIRE_RUN_ORDER, coder.is_cut);
-    /* The frame pointer, if it is one; and seven zeroes, which pad the last byte. */
-    site = pointer_site(registers->frame_pointer, coder.sp);
-    put_bits(site ? (site | 1U << WIRE_POINTER_BITS) << 7 : 0, site ? WIRE_POINTER_BITS + 8 : 8);
+    uint32_t extras = pointer_site(registers->frame_pointer, coder.sp) << 1 | coder.is_cut;
+    put_number(run, WIRE_RUN_ORDER, extras != 0);
+    if (extras)
+        put_bits(extras, WIRE_POINTER_BITS + 1);
+    unsigned padding = (0 - coder.bit_count) % 8;
+    coder.bits <<= padding;
+    coder.bit_count += padding;
     flush_bits();
 }
 

@@ -70,7 +70,7 @@ typedef struct {
     guint32 previous;
     gboolean in_run;
     guint32 run;   /* first guesses still to take */
-    gboolean flag; /* after the run: a miss, or after the end: the stack is cut */
+    gboolean flag; /* after the run: a miss, or after the end: extras */
 } Tokens;
 
 static guint32 take_token(StackDecoder *self, Tokens *tokens)
@@ -132,9 +132,9 @@ void stack_decoder_read(StackDecoder *self, Cursor *in, Evidence *evidence, GArr
     if (!tokens.in_run)
         tokens.run = take_number(&tokens.bits, WIRE_RUN_ORDER, &tokens.flag);
     in->overrun |= tokens.run != 0;
-    evidence->reaches_top = !tokens.flag;
-    if (take_bits(&tokens.bits, 1))
-        evidence->frame_pointer = clue_from_site(self, take_bits(&tokens.bits, WIRE_POINTER_BITS));
+    guint32 extras = tokens.flag ? take_bits(&tokens.bits, WIRE_POINTER_BITS + 1) : 0;
+    evidence->reaches_top = !(extras & 1);
+    evidence->frame_pointer = clue_from_site(self, extras >> 1);
 
     evidence->clue_count = clues->len - first;
     for (guint i = first; i < clues->len; i++) {

@@ -123,7 +123,7 @@ def functions_of(elf: Path) -> list[tuple[int, int, str]]:
     functions = []
     for start, following in zip(starts, [*starts[1:], 1 << 32]):
         *_, name, size = min(names[start])
-        name = re.sub(r"\.(isra|part|constprop|cold|lto_priv|llvm)\b.*", "", name)
+        name = re.sub(r"\.(isra|part|constprop|cold|lto_priv|llvm|\d+)\b.*", "", name)
         functions.append((start, start + size if size else following - 1, name))
     return functions
 

@@ -160,6 +160,6 @@ def test_only_the_pc_is_sent_while_flash_is_busy(run):
 
 def test_the_agent_itself_works_unoptimised_and_with_lto(run):
     assert_right(run("calls.c", "-flto", agent_cflags="-O0 -g", hz=3000))
-    stacks = heavy_stacks(run("modes.c", "-flto", agent_cflags="-Os -g -flto"))
+    stacks = heavy_stacks(run("modes.c", "-flto -fno-ipa-icf", agent_cflags="-Os -g -flto"))
     assert {(stack[0], stack[-1]) for stack in stacks} == {("Reset_Handler", "inside"),
                                                            ("Reset_Handler", "outside")}

@@ -158,6 +158,7 @@ static MCUPERF_NOINLINE MCUPERF_COLD uint32_t unusual_token(const uint32_t *slot
  * `floor`. An even EXC_RETURN is that high too. */
 static MCUPERF_NOINLINE const uint32_t *next_possible(const uint32_t *slot, const uint32_t *floor)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the stack is not at address 0 */
     while (--slot >= floor && !(*slot & 1) && *slot < (uintptr_t)slot)
         ;
     return slot;

@@ -98,9 +98,13 @@ static void begin_context(const Instruction *first)
         cost->runs++;
         cost->current = 0;
     }
+    gboolean follows_agent = now.role == SAMPLER || now.role == DRAIN;
     now = (Context){.role = first->enters,
                     .first_call = calls->len,
                     .node = child_of(cost ? &agent_root : &root, first->function->name)};
+    /* Without registers we cannot tell a handler that waited for the sampler from one that the
+     * sampler preempted before its first instruction, so that sample is counted for both. */
+    now.node->samples += first->enters == HANDLER && follows_agent && counting;
 }
 
 /* Drops calls down to the one that `here` is back in. Usually that is the last, but longjmp()

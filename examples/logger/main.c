@@ -32,6 +32,6 @@ void _exit(int status)
     board_power_off(status == 0);
 }
 
-void _fini(void)
+void _fini(void) /* NOLINT(bugprone-reserved-identifier) */
 {
 }

@@ -1,5 +1,7 @@
 #include "image/dwarf.h"
 
+enum { FRAME_REGISTERS = 320 }; /* Arm numbers its last FPU register 287 */
+
 static const Section *section_of(void *object, Dwarf_Half index)
 {
     return &g_array_index(((Object *)object)->sections, Section, index);
@@ -61,8 +63,11 @@ Dwarf *dwarf_open(const Object *object)
     self->access = (Dwarf_Obj_Access_Interface){(void *)object, &methods};
     int status = dwarf_object_init_b(&self->access, NULL, NULL, DW_GROUPNUMBER_ANY, &self->debug,
                                      &self->error);
-    if (status == DW_DLV_OK)
+    if (status == DW_DLV_OK) {
+        /* A rule for a register beyond the table would spoil all of that function's. */
+        dwarf_set_frame_rule_table_size(self->debug, FRAME_REGISTERS);
         return self;
+    }
     if (status == DW_DLV_ERROR)
         dwarf_dealloc_error(NULL, self->error);
     g_free(self);

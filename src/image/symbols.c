@@ -40,6 +40,8 @@ static gsize length_without_clone_suffix(const char *name)
     static const char *const suffixes[] = {"isra", "part", "constprop", "cold", "lto_priv", "llvm"};
     for (const char *dot = strchr(name + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
         gsize length = strcspn(dot + 1, ".");
+        if (g_ascii_isdigit(dot[1]))
+            return (gsize)(dot - name);
         for (gsize i = 0; i < G_N_ELEMENTS(suffixes); i++)
             if (length == strlen(suffixes[i]) && strncmp(dot + 1, suffixes[i], length) == 0)
                 return (gsize)(dot - name);
@@ -95,7 +97,8 @@ static void mark_homonyms(Symbols *self)
     for (guint i = 0; i < self->functions->len; i++) {
         const Function *function = &g_array_index(self->functions, Function, i);
         const char *suffix = function->symbol + strlen(function->name);
-        if (!g_hash_table_add(symbols, (gpointer)function->symbol) || strstr(suffix, ".lto_priv"))
+        if (!g_hash_table_add(symbols, (gpointer)function->symbol) || strstr(suffix, ".lto_priv") ||
+            (suffix[0] && g_ascii_isdigit(suffix[1])))
             g_hash_table_add(shared, (gpointer)function->name);
     }
     for (guint i = 0; i < self->functions->len; i++) {

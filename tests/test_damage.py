@@ -77,6 +77,11 @@ def test_text_that_lands_inside_a_frame_is_shown_and_its_frame_counted(calls, st
     assert result["lost"] > 0 and result["samples"] + result["lost"] == whole
 
 
+def test_binary_data_with_words_in_it_is_not_shown_as_text(calls, stream):
+    recorded, _ = replay(calls, b"first_name\0second_name\0\n\0boot done\n" + stream)
+    assert recorded.stdout == "boot done\n"
+
+
 def test_console_text_cannot_drive_the_terminal(calls, stream):
     recorded, _ = replay(calls, b"\x1b[2Jcleared \xc2\x9b at 25\xb0C\r\n" + stream + b"prompt> ")
     assert recorded.stdout == "\\x1b[2Jcleared \\u009b at 25\\xb0C\nprompt> \n"

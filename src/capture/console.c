@@ -15,7 +15,7 @@ static gboolean is_noise(const GString *line)
     gboolean is_utf8 = g_utf8_validate_len(line->str, line->len, NULL);
     gsize odd = 0;
     for (gsize i = 0; i < line->len; i++) {
-        if ((guint8)line->str[i] == WIRE_SYNC)
+        if ((guint8)line->str[i] == WIRE_SYNC || line->str[i] == '\0')
             return TRUE;
         odd += !is_plain(line->str[i]) && !(is_utf8 && (guint8)line->str[i] >= 0x80);
     }

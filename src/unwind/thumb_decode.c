@@ -327,7 +327,7 @@ static Instruction wide_load_or_store(guint32 code, guint32 address)
         offset = bits(code, 10, 10) ? offset : 0;
     }
     Instruction out = transfer(load, rn, word ? 1U << rt : 0, offset, writeback);
-    out.clobbers = load && !word ? (guint16)(1U << rt) : 0;
+    out.clobbers = (guint16)(load && !word ? 1U << rt : 0);
     return out;
 }
 

@@ -54,10 +54,8 @@ enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
 #define WIRE_MAX_SCAN_WORDS 4096U
 #define WIRE_SITE_NONE 0U
 #define WIRE_SITE_EXCEPTION_RETURN 1U
-#define WIRE_SITE_POINTER 2U /* plus the distance up the stack, in words */
-#define WIRE_SITE_CODE                                                                             \
-    0x1100U /* plus halfwords into the code                                                        \
-             */
+#define WIRE_SITE_POINTER 2U   /* plus the distance up the stack, in words */
+#define WIRE_SITE_CODE 0x1100U /* plus halfwords into the code */
 #define WIRE_SITE_LIMIT (1UL << (32 - WIRE_TOKEN_SITE_SHIFT))
 
 #define WIRE_POINTER_BITS 13 /* hold any pointer's site */
@@ -79,8 +77,8 @@ static inline uint32_t wire_cache_slot(uint32_t site)
     return (uint32_t)(site * WIRE_GOLDEN_RATIO) >> (32 - WIRE_CACHE_BITS);
 }
 
-/* Each restatement brings another hash, made from its total of periods. With a fixed one, about one
- * build in six would have two of its busiest tokens share a set for ever. */
+/* Each restatement brings another hash, made from its total of periods. With a fixed one, an
+ * unlucky build would have two of its busiest tokens share a set for ever. */
 static inline uint32_t wire_multiplier(uint32_t periods)
 {
     return (uint32_t)((2 * periods + 1) * WIRE_GOLDEN_RATIO);

@@ -123,7 +123,7 @@ typedef enum {
     EVENT_COST,
     EVENT_TEXT,
     EVENT_RESET,
-    EVENT_BATCH = -1, /* is stored as its samples are */
+    EVENT_BATCH = -1, /* only reading a recording yields these; a writer takes none */
 } EventType;
 
 /* An event, and all that it points to, lasts only for the call that hands it over. */

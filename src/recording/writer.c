@@ -134,16 +134,6 @@ static gboolean put_sample(RecordingWriter *self, const Sample *sample, GError *
     return TRUE;
 }
 
-static gboolean put_batch(RecordingWriter *self, const SampleBatch *batch, GError **error)
-{
-    for (guint i = 0; i < batch->count; i++) {
-        guint64 time = batch->how.timing == TIME_NONE ? 0 : batch->times[i];
-        if (!put_sample(self, &(Sample){batch->how, time, batch->pcs[i], NULL}, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static void put_image(GString *out, const ImageEvent *image)
 {
     gsize size = 0;
@@ -158,8 +148,6 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     RecordingWriter *self = (RecordingWriter *)sink;
     if (event->type == EVENT_SAMPLE)
         return put_sample(self, &event->sample, error);
-    if (event->type == EVENT_BATCH)
-        return put_batch(self, &event->batch, error);
 
     end_run(self);
     GString *out = self->record;

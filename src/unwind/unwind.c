@@ -1,6 +1,7 @@
 /* Each frame's shape says in which slot its return address lies, and the evidence says what is
- * there. Where a frame's size varies, every return address above it is tried as its own, and the
- * result stands only if all the chains that hold up give the same functions. */
+ * there. Where a frame's size varies and its frame pointer is not known, every return address above
+ * it is tried as its own, and the result stands only if all the chains that hold up give the same
+ * functions. */
 #include "unwind/unwind.h"
 
 #include <stdlib.h>

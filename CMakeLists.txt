@@ -14,7 +14,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET gio-2.0 libzstd zlib jansson libserialport)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
-find_library(DWARF_LIBRARY dwarf REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers
                     $<$<BOOL:${MCUPERF_WERROR}>:-Werror>)
@@ -29,13 +29,13 @@ else()
   target_link_libraries(truth PRIVATE PkgConfig::GLIB)
 endif()
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM library_sources ${cli_sources})
 
 add_library(mcuperf_core STATIC ${library_sources})
 target_include_directories(mcuperf_core PUBLIC src agent)
-target_link_libraries(mcuperf_core PUBLIC PkgConfig::GLIB PkgConfig::LIBS ${DWARF_LIBRARY} m)
+target_link_libraries(mcuperf_core PUBLIC PkgConfig::GLIB PkgConfig::LIBS ${IBERTY_LIBRARY} m)
 
 add_executable(mcuperf ${cli_sources})
 target_compile_definitions(mcuperf PRIVATE MCUPERF_VERSION="${PROJECT_VERSION}")

@@ -1,17 +1,25 @@
-"""usage: bench/benchmark.py [cost|size|stacks|shares|intervals|speed]...
+"""usage: bench/benchmark.py [PART]...
 
-Measures the figures of docs/performance.md, and prints them as its tables.
+Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
+size, stacks, stripped, shares, intervals, speed, names, lookups and large.
+
+IMAGES in the environment can name more ELF or COFF files, with spaces between, for names and lookups.
 """
 
+import os
+import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Iterable, Sequence
 
+import big_image
 import emulator
 import judge
+import name_truth
 import report_speed
+import symbolizers
 import workloads
 from workloads import Workload
 
@@ -103,6 +111,18 @@ def stacks() -> None:
            for run in performed(runs) for verdict in [judge.judge_stacks(run.out)]))
 
 
+def stripped() -> None:
+    runs = [Run(program) for program in programs()]
+    runs += [Run(workloads.lua(), 0.15, "cortex-m0"),
+             Run(workloads.lua(), 0.1, options=emulator.Options(clang=True))]
+    table("Stacks with less of the image",
+          ["Program", "Compiler", "Core", *(f"{kind}: complete, wrong" for kind in judge.STRIPPED)],
+          ([run.workload.name, "Clang" if run.options.clang else "GCC", run.board,
+            *(f"{100 * verdict.complete / verdict.samples:.2f}%, {verdict.wrong.total()}"
+              for kind in judge.STRIPPED for verdict in [judge.judge_stripped(run.out, kind, OUT)])]
+           for run in performed(runs)))
+
+
 def shares() -> None:
     runs = [Run(program) for program in [*programs(), workloads.lockstep()]]
     runs += [Run(program, options=emulator.Options(baud=115200)) for program in programs()]
@@ -141,13 +161,55 @@ def speed() -> None:
     print(f"\nAt 10 million samples, mcuperf takes {ratio:.0f} times less time for each.")
 
 
-def main(names: list[str]) -> int:
+def images() -> dict[str, Path]:
+    ours = {"Lua": performed([Run(workloads.lua())])[0].out / "firmware.elf"}
+    return ours | {Path(path).name: Path(path) for path in shlex.split(os.environ.get("IMAGES", ""))}
+
+
+def names() -> None:
+    def row(name: str, image: Path) -> list[str]:
+        truth = name_truth.read_truth(image)
+        addresses = sorted(truth.functions)
+        scores = [symbolizers.score(tool, image, truth, addresses) for tool in symbolizers.TOOLS]
+        return [name, f"{len(addresses):,}", *(str(score or "refused") for score in scores)]
+
+    table("Functions / lines that are wrong or missing, in percent",
+          ["Image", "Addresses", *symbolizers.TOOLS], (row(*item) for item in images().items()))
+
+
+def lookups() -> None:
+    def row(name: str, image: Path) -> list[str]:
+        population = sorted(name_truth.read_truth(image).functions)
+        addresses = symbolizers.write_addresses(population, 200_000, OUT / "addresses.txt")
+        ours, *peers = [symbolizers.seconds_for(tool, image, addresses) for tool in symbolizers.TOOLS]
+        fastest = min((seconds for seconds in peers if seconds), default=None)
+        return [name, *(f"{seconds:.3f}" if seconds else "-" for seconds in [ours, *peers]),
+                f"{fastest / ours:.1f}" if fastest and ours else "-"]
+
+    table("Seconds for 200,000 addresses", ["Image", *symbolizers.TOOLS, "Times faster"],
+          (row(*item) for item in images().items()))
+
+
+def large() -> None:
+    objects = sorted(performed([Run(workloads.lua())])[0].out.glob("objects/*-l*.o"))
+    elf = big_image.link_copies(objects, 100, OUT / "big")
+    functions = emulator.functions_of(elf)
+    last = hex(max(start for start, _, name in functions if name.endswith("luaV_execute")) + 64)
+    table(f"First answer from {elf.stat().st_size / 2**20:.0f} MiB, with {len(functions):,} functions",
+          ["Tool", "Seconds", "Peak memory"],
+          ([tool, f"{timing.seconds:.2f}", f"{timing.kilobytes / 1024:.0f} MiB"]
+           for tool, command in symbolizers.TOOLS.items()
+           for timing in [report_speed.best_of_five(1, *command, "-f", "-i", "-e", elf, last)]))
+
+
+def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in (cost, size, stacks, shares, intervals, speed)}
-    if not set(names) <= set(parts):
+        part.__name__: part for part in
+        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large)}
+    if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2
-    for name in names or parts:
+    for name in chosen or parts:
         parts[name]()
     return 0
 

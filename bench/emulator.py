@@ -108,7 +108,7 @@ def build(board: Board, out: Path, sources: Iterable[Path], options: Options) ->
 def functions_of(elf: Path) -> list[tuple[int, int, str]]:
     """Each function's start, end and name according to readelf, by rising address.
 
-    Where one address has several names, the choice is the one that docs/report.md describes.
+    Where one address has several names, the choice is the one that docs/images.md describes.
     """
     names: dict[int, list[tuple[bool, int, int, int, str, int]]] = {}
     for line in output_of("arm-none-eabi-readelf", "-sW", elf).splitlines():
@@ -124,6 +124,7 @@ def functions_of(elf: Path) -> list[tuple[int, int, str]]:
     for start, following in zip(starts, [*starts[1:], 1 << 32]):
         *_, name, size = min(names[start])
         name = re.sub(r"\.(isra|part|constprop|cold|lto_priv|llvm|\d+)\b.*", "", name)
+        name = re.sub(r"^__(.+)_veneer$|^__Thumb\w+?Thunk_(.+)", r"\1\2 [veneer]", name)
         functions.append((start, start + size if size else following - 1, name))
     return functions
 

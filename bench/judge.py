@@ -1,16 +1,20 @@
 """Holds a recording against the exact counts that bench/run-on left beside it."""
 
 import json
+import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Collection
 
 import emulator
 from emulator import mcuperf_path, output_of
 
 Stack = tuple[str, ...]
 INCOMPLETE = "[incomplete]"
+STRIPPED = {"no frame rules": ["--strip-debug", "-R", ".eh_frame"],
+            "nor local symbols": ["--strip-debug", "--discard-all"],
+            "a raw .bin and nm's list": ["-O", "binary"]}
 
 
 def parse_folded(text: str) -> Counter[Stack]:
@@ -41,14 +45,18 @@ class Verdict:
     wrong: Counter[Stack]
 
 
-def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False) -> Verdict:
+def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False,
+                 nameless: Collection[str] = ()) -> Verdict:
     """Gives each recorded stack one of the stacks that were current when the sampler came.
 
     A complete stack must equal it, and an incomplete one must be its inner end. Each can be given
     once only, unless `repeats` is set, as weighted samples need. A stack that finds none is wrong.
+    The functions in `nameless` must be there as [unknown].
     """
     recorded = recorded_stacks(recording or out / "mcuperf.data")
-    true = read_folded(out / "sampled.folded")
+    true: Counter[Stack] = Counter()
+    for stack, weight in read_folded(out / "sampled.folded").items():
+        true[tuple("[unknown]" if name in nameless else name for name in stack)] += weight
     wrong: Counter[Stack] = Counter()
     for stack in sorted(recorded, key=lambda s: (s[0] == INCOMPLETE, -len(s))):
         if stack[0] == INCOMPLETE:
@@ -64,6 +72,23 @@ def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False
             wrong[stack] = left
     complete = sum(weight for stack, weight in recorded.items() if stack[0] != INCOMPLETE)
     return Verdict(recorded.total(), complete, wrong)
+
+
+def judge_stripped(out: Path, stripped: str, scratch: Path) -> Verdict:
+    """Reads the same stream with less of the image: see STRIPPED."""
+    elf, bare = out / "firmware.elf", scratch / "bare"
+    output_of("arm-none-eabi-objcopy", *STRIPPED[stripped], elf, bare)
+    images, nameless = [str(bare)], set()
+    if "binary" in STRIPPED[stripped]:
+        (scratch / "bare.sym").write_text(output_of("arm-none-eabi-nm", "-S", elf))
+        images = [f"{bare}@{emulator.functions_of(elf)[0][0] & ~0xFFFFF:#x}", f"{bare}.sym"]
+    elif "--discard-all" in STRIPPED[stripped]:
+        nameless = {name for _, _, name in set(emulator.functions_of(elf))
+                    - set(emulator.functions_of(bare))}
+        nameless -= {name for _, _, name in emulator.functions_of(bare)}
+    subprocess.run([mcuperf_path(), "record", *images, "--from", f"file:{out / 'stream.bin'}",
+                    "-o", scratch / "bare.data"], check=True, capture_output=True)
+    return judge_stacks(out, scratch / "bare.data", nameless=nameless)
 
 
 def true_shares(out: Path) -> dict[str, dict[str, float]]:

@@ -8,7 +8,7 @@
 typedef enum { STACKS_AS_SET, STACKS_OFF, STACKS_ON, STACKS_WITH_FRAME_POINTERS } StackRequest;
 
 typedef struct {
-    const GPtrArray *images;
+    const Images *images;
     gboolean force;  /* go on although the images are not the firmware */
     guint32 rate_hz; /* 0 for the firmware's own */
     StackRequest stacks;

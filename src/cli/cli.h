@@ -13,6 +13,7 @@ gboolean command_record(char **arguments, GError **error);
 gboolean command_report(char **arguments, GError **error);
 gboolean command_export(char **arguments, GError **error);
 gboolean command_import(char **arguments, GError **error);
+gboolean command_addr2line(char **arguments, GError **error);
 
 typedef struct {
     const char *operands; /* as --help shows them; NULL if there are none */
@@ -27,22 +28,30 @@ gboolean parse_arguments(char **arguments, const Usage *usage, char ***operands,
 /* Writes "mcuperf: " and a message to standard error, with any control characters made harmless. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The same for each string in `warnings`. */
+void say_all(const GPtrArray *warnings);
+
 /* Writes a result to `path`, or to standard output if that is NULL or "-". */
 gboolean write_result(const GString *result, const char *path, GError **error);
 
-/* Fails if writing `output` would destroy one of `inputs`, which ends with NULL or is NULL. */
+/* Fails if writing `output` would destroy one of `inputs`, which ends with NULL or is NULL. They
+ * may have an @ADDRESS. */
 gboolean check_not_an_input(const char *output, char *const *inputs, GError **error);
 
+/* Opens the IMAGE operands, and prints any warnings. Returns NULL on failure. */
+Images *open_images(char *const *arguments, GError **error);
+
 /* Opens a recording that starts with `images`. Returns NULL on failure. */
-RecordingWriter *start_recording(const char *path, WriteMode mode, const GPtrArray *images,
+RecordingWriter *start_recording(const char *path, WriteMode mode, const Images *images,
                                  gboolean embed, GError **error);
 
 /* The options of the commands that read recordings. */
 typedef struct {
-    char **recordings, **images;
+    char **recordings, **images, **source_maps;
     char *time;
     gboolean split_inlined, force;
-    GOptionEntry entries[6];
+    GOptionEntry entries[7];
+    SourceFinder *sources;
 } InputOptions;
 
 void input_options_init(InputOptions *options);

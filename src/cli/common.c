@@ -20,10 +20,13 @@ static char **detach_values(char **arguments, const Usage *usage)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (; *arguments; arguments++) {
         const char *word = *arguments;
-        gboolean attached = word[0] == '-' && word[1] && strchr(letters->str, word[1]) && word[2];
+        gsize flags =
+            word[0] == '-' && word[1] != '-' ? strcspn(word, letters->str) + 1 : G_MAXSIZE;
+        gboolean attached = flags < strlen(word);
+        g_autofree char *head = g_strndup(word, attached ? flags : strlen(word));
+        g_strv_builder_add(builder, head);
         if (attached)
-            g_strv_builder_add(builder, (char[]){'-', word[1], '\0'});
-        g_strv_builder_add(builder, attached ? word + 2 : word);
+            g_strv_builder_add(builder, word + flags);
     }
     return g_strv_builder_end(builder);
 }
@@ -62,6 +65,12 @@ void say(const char *format, ...)
     (void)fprintf(stderr, "mcuperf: %s\n", printable);
 }
 
+void say_all(const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++)
+        say("%s", (const char *)warnings->pdata[i]);
+}
+
 gboolean write_result(const GString *result, const char *path, GError **error)
 {
     gboolean to_file = path && strcmp(path, "-") != 0;
@@ -81,23 +90,33 @@ gboolean check_not_an_input(const char *output, char *const *inputs, GError **er
     GStatBuf input;
     if (!output || g_stat(output, &target) != 0 || !S_ISREG(target.st_mode))
         return TRUE;
-    for (; inputs && *inputs; inputs++)
-        if (g_stat(*inputs, &input) == 0 && input.st_dev == target.st_dev &&
+    for (; inputs && *inputs; inputs++) {
+        g_autofree char *path = image_argument_path(*inputs);
+        if (g_stat(path, &input) == 0 && input.st_dev == target.st_dev &&
             input.st_ino == target.st_ino)
             return fail_usage(error, "-o %s would overwrite an input.\nName another file.", output);
+    }
     return TRUE;
 }
 
-RecordingWriter *start_recording(const char *path, WriteMode mode, const GPtrArray *images,
+Images *open_images(char *const *arguments, GError **error)
+{
+    g_autoptr(Images) images = images_new();
+    gboolean done = images_add_arguments(images, arguments, error) && images_finish(images, error);
+    say_all(images->warnings);
+    return done ? g_steal_pointer(&images) : NULL;
+}
+
+RecordingWriter *start_recording(const char *path, WriteMode mode, const Images *images,
                                  gboolean embed, GError **error)
 {
     g_autoptr(RecordingWriter) writer = recording_writer_open(path, mode, error);
-    for (guint i = 0; writer && i < images->len; i++) {
-        const Image *image = images->pdata[i];
-        g_autofree char *absolute = g_canonicalize_filename(image->path, NULL);
-        g_autofree char *sha256 = image_sha256(image);
-        Event event = {EVENT_IMAGE,
-                       .image = {absolute, sha256, embed ? image->object->contents : NULL}};
+    for (guint i = 0; writer && i < images->files->len; i++) {
+        const Object *file = images->files->pdata[i];
+        g_autofree char *absolute = g_canonicalize_filename(file->path, NULL);
+        g_autofree char *sha256 = object_sha256(file);
+        Event event = {EVENT_IMAGE, .image = {absolute, sha256, embed ? file->contents : NULL,
+                                              file->placement, file->is_tentative}};
         EventSink *sink = recording_writer_sink(writer);
         if (!sink->take(sink, &event, error))
             return NULL;

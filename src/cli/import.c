@@ -52,7 +52,7 @@ gboolean command_import(char **arguments, GError **error)
     if (!check_not_an_input(path, operands, error))
         return FALSE;
 
-    g_autoptr(GPtrArray) images = images_open(operands + 1, error);
+    g_autoptr(Images) images = open_images(operands + 1, error);
     g_autoptr(RecordingWriter) writer =
         images ? start_recording(path, WRITE_THEN_RENAME, images, !no_embed, error) : NULL;
     ImportCounts counts = {0};

@@ -18,7 +18,9 @@ void input_options_init(InputOptions *self)
             {"time", 0, 0, G_OPTION_ARG_FILENAME, &self->time,
              "Count only this stretch, such as 1.5s..4s, 500ms.. or ..2s", "FROM..TO"},
             {"image", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->images,
-             "Name addresses from this ELF file, not from the recording's", "FILE"},
+             "Add this image, in place of any in the recording that it overlaps", "FILE[@ADDRESS]"},
+            {"source-map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->source_maps,
+             "Source files that were under FROM are now under TO", "FROM=TO"},
             {"force", 0, 0, G_OPTION_ARG_NONE, &self->force,
              "Use --image even if it is not the firmware that ran", NULL},
         }};
@@ -28,7 +30,9 @@ void input_options_clear(InputOptions *self)
 {
     g_strfreev(self->recordings);
     g_strfreev(self->images);
+    g_strfreev(self->source_maps);
     g_free(self->time);
+    g_clear_pointer(&self->sources, source_finder_free);
 }
 
 static gboolean parse_range(const char *text, Query *query, GError **error)
@@ -68,16 +72,16 @@ Profile *load_profile(InputOptions *options, Query *query, GError **error)
         return NULL;
     if (!options->recordings)
         options->recordings = g_strdupv((char *[]){DEFAULT_RECORDING, NULL});
-    g_autoptr(GPtrArray) images = images_open(options->images, error);
-    if (!images)
+    query->grouping.sources = options->sources =
+        source_finder_new(options->source_maps, TRUE, error);
+    if (!options->sources)
         return NULL;
 
     g_autoptr(Profile) profile = profile_new(query);
     for (char **path = options->recordings; *path; path++)
-        if (!profile_load(profile, *path, &(ImageChoice){images, options->force}, error))
+        if (!profile_load(profile, *path, &(ImageChoice){options->images, options->force}, error))
             return NULL;
     profile_finish(profile);
-    for (guint i = 0; i < profile->warnings->len; i++)
-        say("%s", (const char *)profile->warnings->pdata[i]);
+    say_all(profile->warnings);
     return check_samples(profile, options, error) ? g_steal_pointer(&profile) : NULL;
 }

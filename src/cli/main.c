@@ -14,6 +14,7 @@ static const struct {
     {"report", "Show where the time went, and who called", command_report},
     {"export", "Write a recording in another tool's format", command_export},
     {"import", "Make a recording from a list of addresses", command_import},
+    {"addr2line", "Give the function and line of addresses, as GNU's does", command_addr2line},
 };
 
 static void print_commands(FILE *out)
@@ -22,7 +23,7 @@ static void print_commands(FILE *out)
                 "A sampling profiler for microcontrollers.\n\nCommands:\n",
                 out);
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        (void)fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+        (void)fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].summary);
     (void)fputs("\n`mcuperf COMMAND --help` lists a command's options.\n", out);
 }
 
@@ -51,12 +52,16 @@ int main(int argc, char **argv)
     (void)setlocale(LC_CTYPE, "");
     g_setenv("GIO_USE_VFS", "local", TRUE);
     signals_report_write_errors();
-    if (argc < 2) {
+    /* Tools that run TOOLCHAIN-addr2line can be given a link of that name. */
+    gboolean is_addr2line = argc > 0 && g_str_has_suffix(argv[0], "addr2line");
+    if (is_addr2line)
+        argv[0] = "addr2line";
+    if (argc < 2 && !is_addr2line) {
         print_commands(stderr);
         return ERROR_USAGE;
     }
     g_autoptr(GError) error = NULL;
-    if (run(argv + 1, &error))
+    if (run(is_addr2line ? argv : argv + 1, &error))
         return 0;
     say("%s", error->message);
     return error->domain == MCUPERF_ERROR ? error->code : ERROR_FAILED;

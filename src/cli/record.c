@@ -118,7 +118,7 @@ gboolean command_record(char **arguments, GError **error)
     RecordPlan plan;
     if (!parse_options(arguments, &options, error) || !make_plan(&options, &plan, error))
         return FALSE;
-    g_autoptr(GPtrArray) images = images_open(options.images, error);
+    g_autoptr(Images) images = open_images(options.images, error);
     plan.request.images = images;
     return images && record(&plan, error);
 }

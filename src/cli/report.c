@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/terminal.h"
 #include "util/error.h"
 #include "view/view.h"
 
@@ -35,7 +36,7 @@ static gboolean parse_limit(const char *text, double *percent, GError **error)
 static gboolean fail_to_find(const Profile *profile, GError **error)
 {
     enum { MOST_HINTS = 5 };
-    const char *callee = profile->query.callee;
+    const char *callee = profile->query.grouping.callee;
     g_autofree char *wanted = g_ascii_strdown(callee, -1);
     g_autoptr(GPtrArray) alike = g_ptr_array_new();
     for (guint i = 0; i < profile->rows.all->len && alike->len < MOST_HINTS; i++) {
@@ -76,6 +77,7 @@ gboolean command_report(char **arguments, GError **error)
     g_autofree char *format_name = NULL;
     g_autofree char *limit_text = NULL;
     gboolean tree = FALSE;
+    gboolean wide = FALSE;
     const GOptionEntry options[] = {
         {"by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
          "Group by function, line, file, address, section, image, context or core", "KEY[,KEY]"},
@@ -84,6 +86,7 @@ gboolean command_report(char **arguments, GError **error)
          "FUNCTION"},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default), csv or json",
          "FORMAT"},
+        {"wide", 'w', 0, G_OPTION_ARG_NONE, &wide, "Do not shorten names to fit", NULL},
         {"percent-limit", 0, 0, G_OPTION_ARG_FILENAME, &limit_text,
          "Leave out what has a smaller total (0.5 for trees as text, else 0)", "PERCENT"},
         {0}};
@@ -103,7 +106,7 @@ gboolean command_report(char **arguments, GError **error)
     if (callee && !grouping_has(&query.grouping, KEY_FUNCTION))
         query.grouping.keys[query.grouping.key_count++] = KEY_FUNCTION;
     query.shape = callee ? SHAPE_CALLERS : tree ? SHAPE_TREE : SHAPE_FLAT;
-    query.callee = callee;
+    query.grouping.callee = callee;
     double limit = tree && format->write == report_write_text ? TREE_LIMIT_PERCENT : 0;
     if (limit_text && !parse_limit(limit_text, &limit, error))
         return FALSE;
@@ -117,7 +120,8 @@ gboolean command_report(char **arguments, GError **error)
         (void)fputs(out->str, stderr);
         g_string_truncate(out, 0);
     }
-    g_autoptr(Report) report = report_new(profile, limit / 100);
+    g_autoptr(Report) report =
+        report_new(profile, limit / 100, wide ? G_MAXINT : terminal_columns());
     format->write(report, out);
     return write_result(out, NULL, error);
 }

@@ -1,30 +1,60 @@
 #include "image/fingerprint.h"
 
-#include <string.h>
-
 #include "core/wire.h"
-#include "image/image.h"
 #include "util/error.h"
 
+/* Copies what `file` stores from load address `start`, leaving any gaps as they are. Returns how
+ * many bytes it had. */
+static gsize copy_stored(const Object *file, guint64 start, guint8 *bytes, gsize size)
+{
+    gsize copied = 0;
+    for (guint i = 0; i < file->sections->len; i++) {
+        const Section *section = &g_array_index(file->sections, Section, i);
+        guint64 from = MAX(start, section->load_address);
+        guint64 to = MIN(start + size, section->load_address + cursor_left(&section->bytes));
+        if (section->loaded && from < to) {
+            memcpy(bytes + (from - start), section->bytes.at + (from - section->load_address),
+                   to - from);
+            copied += to - from;
+        }
+    }
+    return copied;
+}
+
 /* Gives in `found` how many of the bytes the images had. */
-static guint32 sum_code(const Fingerprint *fingerprint, const GPtrArray *images, guint8 padding,
+static guint32 sum_code(const Fingerprint *fingerprint, const Images *images, guint8 padding,
                         gsize *found)
 {
     g_autofree guint8 *code = g_malloc(fingerprint->bytes);
     memset(code, padding, fingerprint->bytes);
     *found = 0;
-    for (guint i = images->len; i > 0; i--)
+    for (guint i = images->files->len; i > 0; i--)
         *found +=
-            image_copy_stored(images->pdata[i - 1], fingerprint->start, code, fingerprint->bytes);
+            copy_stored(images->files->pdata[i - 1], fingerprint->start, code, fingerprint->bytes);
     guint32 sum = fingerprint->bytes;
     for (Cursor in = cursor_over(code, fingerprint->bytes); cursor_left(&in);)
         sum = wire_sum_step(sum, (guint32)cursor_fixed(&in, 2));
     return sum;
 }
 
-gboolean fingerprint_check(const Fingerprint *fingerprint, const GPtrArray *images, GError **error)
+static gboolean has_only_names(const Images *images, Span code)
 {
-    if (fingerprint->bytes == 0 || images->len == 0)
+    for (guint i = 0; i < images->all->len; i++) {
+        const Image *image = images->all->pdata[i];
+        for (guint j = 0; !object_has_code_bytes(image->code) && j < image->names->sections->len;
+             j++) {
+            const Section *section = &g_array_index(image->names->sections, Section, j);
+            if (section->holds_code && section->start < code.end && section->end > code.start)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean fingerprint_check(const Fingerprint *fingerprint, const Images *images, GError **error)
+{
+    if (fingerprint->bytes == 0 || images->all->len == 0 ||
+        has_only_names(images, (Span){fingerprint->start, fingerprint->start + fingerprint->bytes}))
         return TRUE;
     /* Gaps between sections are zeroes if a .bin was flashed, and erased flash if not. */
     gsize found = 0;
@@ -35,7 +65,7 @@ gboolean fingerprint_check(const Fingerprint *fingerprint, const GPtrArray *imag
     return fail(error,
                 "%s does not match the firmware on the board (the code from "
                 "0x%08" G_GINT64_MODIFIER "x to 0x%08" G_GINT64_MODIFIER "x differs%s).",
-                ((const Image *)images->pdata[0])->path, fingerprint->start,
+                ((const Image *)images->all->pdata[0])->code->path, fingerprint->start,
                 fingerprint->start + fingerprint->bytes,
                 found < fingerprint->bytes ? ", and the file does not fill that range" : "");
 }

@@ -2,7 +2,7 @@
  * its own code, and we sum the same addresses in the image. */
 #pragma once
 
-#include <glib.h>
+#include "image/images.h"
 
 typedef struct {
     guint64 start;
@@ -11,5 +11,5 @@ typedef struct {
 } Fingerprint;
 
 /* Fails, saying which code differs, unless `images` hold the code that gave `fingerprint`. With no
- * images, or no fingerprint, there is nothing to differ. */
-gboolean fingerprint_check(const Fingerprint *fingerprint, const GPtrArray *images, GError **error);
+ * fingerprint, no images, or only names for that code, there is nothing to differ. */
+gboolean fingerprint_check(const Fingerprint *fingerprint, const Images *images, GError **error);

@@ -1,30 +1,42 @@
 #include "image/symbols.h"
 
-#include <string.h>
-
-#include "util/search.h"
-
 typedef struct {
     guint64 address;
-    gboolean is_data;
+    char kind;
 } Mark;
 
 struct Symbols {
-    GArray *functions; /* Function */
-    GArray *reach;     /* guint64: the highest end among the functions up to each */
-    GArray *marks;     /* Mark */
+    const Object *object;
+    Spans functions;
+    GArray *marks;
+    GHashTable *by_name; /* -> Function */
     GStringChunk *names;
+    gboolean has_thumb, has_arm;
 };
 
-/* By address, and then the best name first. docs/report.md states this order. */
+char *function_label(const Function *function, NameDetail detail)
+{
+    Stub stub = name_stub(function->name, function->is_typed);
+    if (!stub.kind)
+        return name_demangle(function->name, detail);
+    g_autofree char *target = g_strndup(stub.target, stub.target_length);
+    target[name_stem_length(target)] = '\0';
+    g_autofree char *name = name_demangle(target, detail);
+    return g_strdup_printf("%s [%s]", name, stub.kind);
+}
+
+/* By address, and then the best name first. */
 static gint compare_symbols(gconstpointer first, gconstpointer second)
 {
     const RawSymbol *a = first;
     const RawSymbol *b = second;
+    if (a->address != b->address)
+        return compare_by_address(a, b);
+    gboolean are_exact = a->size && b->size;
     const gint64 differences[] = {
-        compare_by_address(a, b),
-        b->is_function - a->is_function,
+        (gint64)a->kind - b->kind,
         (a->size == 0) - (b->size == 0),
+        are_exact ? 0 : (gint64)name_boundary(a->name) - name_boundary(b->name),
         (gint64)a->binding - b->binding,
         (gint64)strspn(a->name, "_") - (gint64)strspn(b->name, "_"),
         (gint64)strlen(a->name) - (gint64)strlen(b->name),
@@ -35,129 +47,162 @@ static gint compare_symbols(gconstpointer first, gconstpointer second)
     return strcmp(a->name, b->name);
 }
 
-static gsize length_without_clone_suffix(const char *name)
+/* What the symbols so far have claimed, while they are taken in order. */
+typedef struct {
+    guint64 sized_end; /* the highest end of a function or of data that has a size */
+    guint open;        /* 1 + the index of a function that has yet to meet its end; or 0 */
+} Sweep;
+
+static Function *open_function(const Symbols *self, const Sweep *sweep, guint64 address)
 {
-    static const char *const suffixes[] = {"isra", "part", "constprop", "cold", "lto_priv", "llvm"};
-    for (const char *dot = strchr(name + 1, '.'); dot; dot = strchr(dot + 1, '.')) {
-        gsize length = strcspn(dot + 1, ".");
-        if (g_ascii_isdigit(dot[1]))
-            return (gsize)(dot - name);
-        for (gsize i = 0; i < G_N_ELEMENTS(suffixes); i++)
-            if (length == strlen(suffixes[i]) && strncmp(dot + 1, suffixes[i], length) == 0)
-                return (gsize)(dot - name);
-    }
-    return strlen(name);
+    if (!sweep->open)
+        return NULL;
+    Function *function = &g_array_index(self->functions.elements, Function, sweep->open - 1);
+    return address < function->end ? function : NULL;
 }
 
-/* "ELF for the Arm Architecture" names them $a, $t and $d, with an optional dotted suffix. */
-static gboolean is_mapping_symbol(const char *name)
+/* A label within a function is a place in it, and a global one after a function without a size is
+ * the next function. */
+static gboolean starts_function(const Symbols *self, const Sweep *sweep, const RawSymbol *symbol)
 {
-    return name[0] == '$' && name[1] && strchr("atdx", name[1]) && (!name[2] || name[2] == '.');
+    /* A list may not tell functions from labels. */
+    if (self->object->kind == OBJECT_LIST && !symbol->size && symbol->address < sweep->sized_end)
+        return FALSE;
+    if (symbol->kind != SYMBOL_UNTYPED)
+        return symbol->kind == SYMBOL_FUNCTION;
+    if (symbol->address < sweep->sized_end || symbols_mark_data(self, symbol->address))
+        return FALSE;
+    if (symbol->size || symbol->address == self->object->entry)
+        return TRUE;
+    return name_boundary(symbol->name) == BOUNDARY_NONE &&
+           (symbol->binding != BINDING_LOCAL || !open_function(self, sweep, symbol->address));
 }
 
-static void add_function(Symbols *self, const Object *object, const RawSymbol *symbol)
+/* `symbol` is the best at its address. */
+static void take_symbol(Symbols *self, Sweep *sweep, const RawSymbol *symbol)
 {
-    const Section *section = object_section_at(object, symbol->address);
+    guint64 address = symbol->address;
+    const Section *section = object_code_at(self->object, address);
     if (!section)
         return;
-    Function *last = last_up_to(self->functions, symbol->address);
-    if (last && last->start == symbol->address)
+    gboolean is_function = starts_function(self, sweep, symbol);
+    Function *open = open_function(self, sweep, address);
+    if (open &&
+        (is_function || symbol->kind == SYMBOL_DATA ||
+         (symbol->binding != BINDING_LOCAL && name_boundary(symbol->name) != BOUNDARY_NONE)))
+        open->end = address;
+
+    guint64 end = address < sweep->sized_end ? sweep->sized_end : section->end;
+    if (symbol->size) {
+        end = address + MIN(symbol->size, section->end - address);
+        sweep->sized_end = MAX(sweep->sized_end, end);
+    }
+    if (!is_function)
         return;
-    g_autofree char *name = g_strndup(symbol->name, length_without_clone_suffix(symbol->name));
-    guint64 room = section->address + section->size - symbol->address;
-    Function function = {.start = symbol->address,
-                         .end = symbol->size ? symbol->address + MIN(symbol->size, room) : 0,
-                         .name = g_string_chunk_insert_const(self->names, name),
-                         .symbol = symbol->name};
-    g_array_append_val(self->functions, function);
+    gsize length = name_stem_length(symbol->name);
+    Function function = {
+        .start = address,
+        .end = end,
+        .name = symbol->name[length]
+                    ? g_string_chunk_insert_len(self->names, symbol->name, (gssize)length)
+                    : symbol->name,
+        .symbol = symbol->name,
+        .is_sized = symbol->size != 0,
+        .is_typed = symbol->kind == SYMBOL_FUNCTION};
+    g_array_append_val(self->functions.elements, function);
+    sweep->open = symbol->size ? 0 : self->functions.elements->len;
 }
 
-/* Assembly functions often have no size. They extend to the next one. */
-static void finish_functions(Symbols *self, const Object *object)
+/* Two functions of one name have the same symbol, unless they were renamed to keep them apart. */
+static void index_names(Symbols *self)
 {
-    guint64 reach = 0;
-    for (guint i = 0; i < self->functions->len; i++) {
-        Function *function = &g_array_index(self->functions, Function, i);
-        if (function->end == 0) {
-            const Section *section = object_section_at(object, function->start);
-            function->end = section->address + section->size;
-            if (i + 1 < self->functions->len)
-                function->end = MIN(function->end, function[1].start);
-        }
-        reach = MAX(reach, function->end);
-        g_array_append_val(self->reach, reach);
-    }
-}
-
-/* Two functions of one name have the same symbol, unless link-time optimisation renamed them. */
-static void mark_homonyms(Symbols *self)
-{
+    GArray *functions = self->functions.elements;
     g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) shared = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < self->functions->len; i++) {
-        const Function *function = &g_array_index(self->functions, Function, i);
+    for (guint i = 0; i < functions->len; i++) {
+        Function *function = &g_array_index(functions, Function, i);
+        Function *first = g_hash_table_lookup(self->by_name, function->name);
+        if (!first) {
+            first = function;
+            g_hash_table_insert(self->by_name, (gpointer)function->name, function);
+        }
         const char *suffix = function->symbol + strlen(function->name);
-        if (!g_hash_table_add(symbols, (gpointer)function->symbol) || strstr(suffix, ".lto_priv") ||
-            (suffix[0] && g_ascii_isdigit(suffix[1])))
-            g_hash_table_add(shared, (gpointer)function->name);
+        first->has_homonym |= !g_hash_table_add(symbols, (gpointer)function->symbol) ||
+                              strstr(suffix, "lto_priv") ||
+                              (suffix[0] && g_ascii_isdigit(suffix[1]));
     }
-    for (guint i = 0; i < self->functions->len; i++) {
-        Function *function = &g_array_index(self->functions, Function, i);
-        function->has_homonym = g_hash_table_contains(shared, function->name);
+    for (guint i = 0; i < functions->len; i++) {
+        Function *function = &g_array_index(functions, Function, i);
+        function->has_homonym = symbols_function_named(self, function->name)->has_homonym;
     }
 }
 
-Symbols *symbols_new(const Object *object)
+Symbols *symbols_new(const Object *object, const GArray *raw)
 {
     Symbols *self = g_new0(Symbols, 1);
-    self->functions = g_array_new(FALSE, FALSE, sizeof(Function));
-    self->reach = g_array_new(FALSE, FALSE, sizeof(guint64));
-    self->marks = g_array_new(FALSE, FALSE, sizeof(Mark));
-    self->names = g_string_chunk_new(4096);
+    *self = (Symbols){object, spans_new(sizeof(Function)), g_array_new(FALSE, FALSE, sizeof(Mark)),
+                      g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(4096)};
 
-    g_autoptr(GArray) sorted = g_array_copy(object->symbols);
-    g_array_sort(sorted, compare_symbols);
-    for (guint i = 0; i < sorted->len; i++) {
-        const RawSymbol *symbol = &g_array_index(sorted, RawSymbol, i);
-        if (is_mapping_symbol(symbol->name)) {
-            Mark mark = {symbol->address, symbol->name[1] == 'd'};
+    g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(RawSymbol));
+    for (guint i = 0; i < raw->len; i++) {
+        const RawSymbol *symbol = &g_array_index(raw, RawSymbol, i);
+        Mark mark = {symbol->address, name_mapping_kind(symbol->name)};
+        if (symbol->kind == SYMBOL_ABSOLUTE || !symbol->name[0])
+            continue;
+        if (mark.kind)
             g_array_append_val(self->marks, mark);
-        } else if (symbol->is_function && symbol->name[0]) {
-            add_function(self, object, symbol);
-        }
+        else if (!name_is_label(symbol->name))
+            g_array_append_vals(named, symbol, 1);
+        self->has_thumb |= mark.kind == 't';
+        self->has_arm |= mark.kind == 'a';
     }
-    finish_functions(self, object);
-    mark_homonyms(self);
+    g_array_sort(self->marks, compare_by_address);
+    g_array_sort(named, compare_symbols);
+
+    Sweep sweep = {0};
+    for (guint i = 0; i < named->len; i++) {
+        const RawSymbol *symbol = &g_array_index(named, RawSymbol, i);
+        if (i == 0 || symbol->address != symbol[-1].address)
+            take_symbol(self, &sweep, symbol);
+    }
+    spans_finish(&self->functions);
+    index_names(self);
     return self;
 }
 
 void symbols_free(Symbols *self)
 {
-    g_array_unref(self->functions);
-    g_array_unref(self->reach);
+    spans_clear(&self->functions);
     g_array_unref(self->marks);
+    g_hash_table_unref(self->by_name);
     g_string_chunk_free(self->names);
     g_free(self);
 }
 
 gboolean symbols_are_empty(const Symbols *self)
 {
-    return self->functions->len == 0;
+    return self->functions.elements->len == 0;
 }
 
 const Function *symbols_function_at(const Symbols *self, guint64 address)
 {
-    for (guint i = count_up_to(self->functions, address);
-         i > 0 && address < g_array_index(self->reach, guint64, i - 1); i--) {
-        const Function *function = &g_array_index(self->functions, Function, i - 1);
-        if (address < function->end)
-            return function;
-    }
-    return NULL;
+    return spans_find(&self->functions, address);
+}
+
+const Function *symbols_function_named(const Symbols *self, const char *name)
+{
+    return g_hash_table_lookup(self->by_name, name);
 }
 
 gboolean symbols_mark_data(const Symbols *self, guint64 address)
 {
     const Mark *mark = last_up_to(self->marks, address);
-    return mark && mark->is_data;
+    if (!mark || mark->kind != 'd')
+        return FALSE;
+    const Section *section = object_code_at(self->object, address);
+    return section && mark->address >= section->start;
+}
+
+gboolean symbols_mark_only_thumb(const Symbols *self)
+{
+    return self->has_thumb && !self->has_arm;
 }

@@ -4,6 +4,9 @@
  * hash table does not. */
 enum { RECENT_ADDRESSES = 1 << 15 };
 
+/* More hints than this would bury the report. */
+enum { MOST_REGIONS_NOTED = 4 };
+
 typedef struct {
     guint64 address;
     Row **rows;
@@ -12,14 +15,15 @@ typedef struct {
 struct Feeder {
     EventSink sink;
     Profile *profile;
-    const GPtrArray *images;
+    const Images *images;
     CpuFamily cpu;
     gboolean stratified;
     double clock_hz;
     guint64 first_time, last_time; /* of the samples that were counted */
 
     gboolean by_context, by_core;
-    Map frames; /* address, and what else its rows depend on -> Row ** */
+    Map frames;      /* address, and what else its rows depend on -> Row ** */
+    GArray *outside; /* a Span for each region with addresses in no image; its end is the last */
     Unwinder *unwinder;
     GArray *stack;                   /* StackFrame */
     GPtrArray *path;                 /* Row */
@@ -35,6 +39,23 @@ static gboolean is_in_range(const Feeder *self, guint64 time)
     return seconds >= query->from && seconds < query->to;
 }
 
+static void note_if_outside(Feeder *self, guint64 address)
+{
+    const Images *images = self->images;
+    if (images->all->len == 0 || images_find(images, address))
+        return;
+    guint64 region = memory_region_at(images->memory, address).first;
+    for (guint i = 0; i < self->outside->len; i++) {
+        Span *seen = &g_array_index(self->outside, Span, i);
+        if (memory_region_at(images->memory, seen->start).first == region) {
+            *seen = (Span){MIN(seen->start, address), MAX(seen->end, address)};
+            return;
+        }
+    }
+    if (self->outside->len < MOST_REGIONS_NOTED)
+        g_array_append_vals(self->outside, &(Span){address, address}, 1);
+}
+
 static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, StackFrame frame,
                                       guint64 variant)
 {
@@ -43,6 +64,8 @@ static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, St
         rows = rows_for_frame(&self->profile->rows,
                               &(Whereabouts){self->images, self->cpu, how, frame});
         map_add(&self->frames, frame.address, variant, rows);
+        if (how->state == STATE_RUNNING)
+            note_if_outside(self, frame.address);
     }
     return rows;
 }
@@ -161,6 +184,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         add_sample(self, &event->sample);
     } else if (event->type == EVENT_METHOD) {
         self->cpu = event->method.cpu;
+        unwinder_free(self->unwinder);
+        self->unwinder = unwinder_new(self->cpu, self->images);
         self->stratified = event->method.stratified;
     } else if (event->type == EVENT_CLOCK && event->clock.id == 0) {
         self->clock_hz = (double)event->clock.hz;
@@ -175,7 +200,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     return TRUE;
 }
 
-Feeder *feeder_new(Profile *profile, const GPtrArray *images)
+Feeder *feeder_new(Profile *profile, const Images *images)
 {
     Feeder *self = g_new0(Feeder, 1);
     self->sink.take = take;
@@ -184,7 +209,8 @@ Feeder *feeder_new(Profile *profile, const GPtrArray *images)
     self->first_time = G_MAXUINT64;
     self->by_context = grouping_has(&profile->query.grouping, KEY_CONTEXT);
     self->by_core = grouping_has(&profile->query.grouping, KEY_CORE);
-    self->unwinder = unwinder_new(images);
+    self->unwinder = unwinder_new(self->cpu, images);
+    self->outside = g_array_new(FALSE, FALSE, sizeof(Span));
     self->stack = g_array_new(FALSE, FALSE, sizeof(StackFrame));
     self->path = g_ptr_array_new();
     return self;
@@ -195,6 +221,11 @@ EventSink *feeder_sink(Feeder *self)
     return &self->sink;
 }
 
+const GArray *feeder_outside(const Feeder *self)
+{
+    return self->outside;
+}
+
 void feeder_free(Feeder *self)
 {
     if (self->last_time > self->first_time)
@@ -202,6 +233,7 @@ void feeder_free(Feeder *self)
             (double)(self->last_time - self->first_time) / self->clock_hz;
     map_clear(&self->frames, NULL);
     unwinder_free(self->unwinder);
+    g_array_unref(self->outside);
     g_array_unref(self->stack);
     g_ptr_array_unref(self->path);
     g_free(self);

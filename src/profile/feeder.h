@@ -6,10 +6,14 @@
 typedef struct Feeder Feeder;
 
 /* `profile` and `images` must outlive the result. Images may be added until the first sample. */
-Feeder *feeder_new(Profile *profile, const GPtrArray *images);
+Feeder *feeder_new(Profile *profile, const Images *images);
 
 EventSink *feeder_sink(Feeder *feeder);
 
 /* Adds the capture's length to the profile. */
+
+/* Where there were addresses in no image: for each region, a Span from the first to the last. */
+const GArray *feeder_outside(const Feeder *feeder);
+
 void feeder_free(Feeder *feeder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_free)

@@ -13,42 +13,71 @@ typedef struct {
     Profile *profile;
     const char *path;
     const ImageChoice *choice;
-    GPtrArray *own_images;
-    const GPtrArray *images; /* those, or the chosen ones */
-    gboolean lacks_image;
+    Images *images;
+    guint chosen; /* how many of their files the user gave */
+    gboolean are_finished, lacks_image;
     char *method;
     guint32 rate_hz;
 } Loader;
 
 #define warn(loader, ...) g_ptr_array_add((loader)->profile->warnings, g_strdup_printf(__VA_ARGS__))
 
-static Image *open_unembedded(const ImageEvent *event, GError **error)
+static Object *open_unembedded(const ImageEvent *event, GError **error)
 {
     if (!g_file_test(event->path, G_FILE_TEST_IS_REGULAR)) {
         (void)fail(error, "%s is not embedded in it, and is no longer there.", event->path);
         return NULL;
     }
-    g_autoptr(Image) image = image_open(event->path, error);
-    g_autofree char *sha256 = image ? image_sha256(image) : NULL;
-    if (image && strcmp(sha256, event->sha256) != 0) {
+    g_autoptr(Object) file = object_open(event->path, event->placement, error);
+    g_autofree char *sha256 = file ? object_sha256(file) : NULL;
+    if (file && strcmp(sha256, event->sha256) != 0) {
         (void)fail(error, "%s is not embedded in it, and has changed since.", event->path);
         return NULL;
     }
-    return g_steal_pointer(&image);
+    return g_steal_pointer(&file);
+}
+
+/* A symbol list or a debug file still needs the code that it names. */
+static gboolean is_replaced(const Loader *self, const Object *file)
+{
+    for (guint i = 0; i < self->chosen; i++) {
+        const Object *chosen = self->images->files->pdata[i];
+        if ((object_has_code_bytes(chosen) || !object_has_code_bytes(file)) &&
+            objects_overlap(chosen, file) != NO_ADDRESS)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static void add_image(Loader *self, const ImageEvent *event)
 {
-    if (self->images != self->own_images)
-        return;
     g_autoptr(GError) cause = NULL;
-    Image *image = event->contents ? image_new(event->path, event->contents, &cause)
-                                   : open_unembedded(event, &cause);
-    self->lacks_image |= !image;
-    if (image)
-        g_ptr_array_add(self->own_images, image);
-    else
+    g_autoptr(Object) file =
+        event->contents ? object_new(event->path, event->contents, event->placement, &cause)
+                        : open_unembedded(event, &cause);
+    if (file && !is_replaced(self, file)) {
+        file->is_tentative = event->is_tentative;
+        g_ptr_array_add(self->images->files, g_steal_pointer(&file));
+    } else if (!file && self->chosen == 0) {
+        self->lacks_image = TRUE;
         warn(self, "%s: %s\nPass the build that ran with --image.", self->path, cause->message);
+    }
+}
+
+/* A recording's images come before all else. */
+static gboolean finish_images(Loader *self, GError **error)
+{
+    if (self->are_finished)
+        return TRUE;
+    self->are_finished = TRUE;
+    g_autoptr(GError) cause = NULL;
+    if (images_finish(self->images, &cause))
+        return TRUE;
+    if (self->chosen)
+        return fail(error, "%s", cause->message);
+    self->lacks_image = TRUE;
+    warn(self, "%s: %s", self->path, cause->message);
+    return TRUE;
 }
 
 static gboolean check_method(Loader *self, const MethodEvent *event, GError **error)
@@ -59,7 +88,7 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
     g_autoptr(GError) cause = NULL;
     if (self->lacks_image || fingerprint_check(&event->code, self->images, &cause))
         return TRUE;
-    if (self->images != self->own_images && !self->choice->force)
+    if (self->chosen && !self->choice->force)
         return fail(error, "%s\nPass the ELF that was flashed. --force uses this one anyway.",
                     cause->message);
     warn(self, "%s\nNames and stacks may be wrong.", cause->message);
@@ -69,31 +98,50 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
 static gboolean take(EventSink *sink, const Event *event, GError **error)
 {
     Loader *self = (Loader *)sink;
-    if (event->type == EVENT_IMAGE)
-        add_image(self, &event->image);
-    if (event->type == EVENT_METHOD && !check_method(self, &event->method, error))
-        return FALSE;
-    return self->feeder->take(self->feeder, event, error);
+    if (event->type == EVENT_IMAGE) {
+        if (!self->are_finished)
+            add_image(self, &event->image);
+        return TRUE;
+    }
+    return finish_images(self, error) &&
+           (event->type != EVENT_METHOD || check_method(self, &event->method, error)) &&
+           self->feeder->take(self->feeder, event, error);
 }
 
-static void check_images(Loader *self)
+static void warn_of_outside(Loader *self, Span seen)
+{
+    const MemoryMap *memory = self->images->memory;
+    MemoryRegion region = memory_region_at(memory, seen.start);
+    g_autofree char *name = memory_region_label(memory, &region);
+    g_autofree char *hint = images_hint(self->images, &region);
+    g_autoptr(GString) addresses = g_string_new("");
+    g_string_printf(addresses, "0x%08" G_GINT64_MODIFIER "x", seen.start);
+    if (seen.end != seen.start)
+        g_string_append_printf(addresses, " to 0x%08" G_GINT64_MODIFIER "x", seen.end);
+    warn(self, "no image has the code in %s, at %s.\n%s", name, addresses->str, hint);
+}
+
+static void check_images(Loader *self, const GArray *outside)
 {
     const Grouping *grouping = &self->profile->query.grouping;
-    gboolean needs_dwarf = grouping->split_inlined || grouping_has(grouping, KEY_LINE) ||
+    gboolean needs_lines = grouping->split_inlined || grouping_has(grouping, KEY_LINE) ||
                            grouping_has(grouping, KEY_FILE);
-    if (self->images->len == 0 && !self->lacks_image)
+    Images *images = self->images;
+    if (images->all->len == 0 && !self->lacks_image)
         warn(self, "%s has no image, so its addresses have no names.\nPass the ELF with --image.",
              self->path);
-    for (guint i = 0; needs_dwarf && i < self->images->len; i++) {
-        Image *image = self->images->pdata[i];
-        guint bad_units = source_bad_units(image_source(image));
-        if (!object_find_section(image->object, ".debug_line"))
-            warn(self, "%s has no source lines.\nBuild it with -g, which changes no code.",
-                 image->path);
-        else if (bad_units)
-            warn(self, "%s: the DWARF of %u unit%s is damaged, so some lines are unknown.",
-                 image->path, bad_units, plural(bad_units));
+    for (guint i = 0; i < images->warnings->len; i++)
+        warn(self, "%s", (const char *)images->warnings->pdata[i]);
+    for (guint i = 0; i < images->all->len; i++) {
+        Image *image = images->all->pdata[i];
+        char *trouble = needs_lines ? image_line_trouble(image) : NULL;
+        if (trouble)
+            g_ptr_array_add(self->profile->warnings, trouble);
+        if (image->names->caveat)
+            warn(self, "%s: %s.", image->path, image->names->caveat);
     }
+    for (guint i = 0; i < outside->len && !self->lacks_image; i++)
+        warn_of_outside(self, g_array_index(outside, Span, i));
 }
 
 static void describe(Loader *self, const RecordingHealth *health)
@@ -113,8 +161,8 @@ static void describe(Loader *self, const RecordingHealth *health)
     }
 
     g_autoptr(GString) line = g_string_new(self->path);
-    for (guint i = 0; i < self->images->len; i++) {
-        g_autofree char *name = g_path_get_basename(((Image *)self->images->pdata[i])->path);
+    for (guint i = 0; i < self->images->all->len; i++) {
+        g_autofree char *name = g_path_get_basename(((Image *)self->images->all->pdata[i])->path);
         g_string_append_printf(line, "%s%s", i ? ", " : ": ", name);
     }
     if (self->method)
@@ -124,14 +172,15 @@ static void describe(Loader *self, const RecordingHealth *health)
 
 gboolean profile_load(Profile *profile, const char *path, const ImageChoice *choice, GError **error)
 {
-    g_autoptr(GPtrArray) own_images = images_new();
-    const GPtrArray *images = choice->images->len ? choice->images : own_images;
+    g_autoptr(Images) images = images_new();
+    if (!images_add_arguments(images, choice->arguments, error))
+        return FALSE;
     g_autoptr(Feeder) feeder = feeder_new(profile, images);
-    Loader self = {{take}, feeder_sink(feeder), profile, path, choice, own_images, images};
+    Loader self = {{take}, feeder_sink(feeder), profile, path, choice, images, images->files->len};
     RecordingHealth health;
-    gboolean done = recording_read(path, &self.sink, &health, error);
+    gboolean done = recording_read(path, &self.sink, &health, error) && finish_images(&self, error);
     if (done) {
-        check_images(&self);
+        check_images(&self, feeder_outside(feeder));
         describe(&self, &health);
     }
     g_free(self.method);

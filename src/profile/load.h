@@ -4,8 +4,8 @@
 #include "profile/profile.h"
 
 typedef struct {
-    GPtrArray *images; /* if not empty, these stand in for the recording's own */
-    gboolean force;    /* even if they are not the firmware that ran */
+    char **arguments; /* these images stand in for any of the recording's at the same addresses */
+    gboolean force;   /* even if they are not the firmware that ran */
 } ImageChoice;
 
 /* What can be read in spite of a fault is read, and the fault goes into the profile's warnings. */

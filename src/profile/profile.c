@@ -6,7 +6,6 @@ Profile *profile_new(const Query *query)
 {
     Profile *self = g_new0(Profile, 1);
     self->query = *query;
-    self->query.callee = g_intern_string(query->callee);
     census_init(&self->census);
     rows_init(&self->rows, &query->grouping);
     self->root.children = g_ptr_array_new();
@@ -69,7 +68,7 @@ static void add_to_callers(Profile *self, Row *const *path, guint depth, gboolea
                            guint64 weight)
 {
     guint first = 0;
-    while (first < depth && path[first]->function != self->query.callee)
+    while (first < depth && !path[first]->is_callee)
         first++;
     if (first == depth)
         return;

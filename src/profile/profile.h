@@ -9,7 +9,6 @@ typedef enum { SHAPE_FLAT, SHAPE_TREE, SHAPE_CALLERS } Shape;
 typedef struct {
     Grouping grouping;
     Shape shape;
-    const char *callee; /* for SHAPE_CALLERS */
     gboolean has_range;
     double from, to; /* seconds; `to` is not included */
 } Query;

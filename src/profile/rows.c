@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "util/error.h"
+#include "util/paths.h"
+#include "util/shorten.h"
 #include "util/text.h"
 
 #define UNKNOWN "[unknown]"
@@ -65,31 +67,34 @@ typedef struct {
     const Whereabouts *where;
     Image *image;
     const Function *function; /* the real one */
-    const char *name;         /* that one's, or an inlined function's */
     Location location;
+    const char *file; /* the location's, as found on this machine */
+    Key region_key;   /* whose label says where an address in no image is */
     gboolean is_inlined;
 } Level;
 
-static const char *base_name(const char *path)
+static const char *file_of_function(const Level *level)
 {
-    const char *base = path;
-    for (; *path; path++)
-        if (*path == '/' || *path == '\\')
-            base = path + 1;
-    return base;
-}
-
-/* Two functions of one name are told apart by the files that hold them. */
-static char *label_function(const Level *level, gboolean full)
-{
-    if (!level->name)
-        return NULL;
-    if (!full || level->is_inlined || !level->function->has_homonym)
-        return g_strdup(level->name);
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(Location));
     source_locate(image_source(level->image), level->function->start, locations);
-    const char *file = g_array_index(locations, Location, locations->len - 1).file;
-    return file ? g_strdup_printf("%s (%s)", level->name, base_name(file)) : g_strdup(level->name);
+    return g_array_index(locations, Location, locations->len - 1).file;
+}
+
+/* Two functions of one name are told apart by the files or the images that hold them. */
+static char *label_function(const Level *level, gboolean full)
+{
+    NameDetail detail = full ? NAME_WITH_PARAMETERS : NAME_BRIEF;
+    if (level->is_inlined)
+        return level->location.function ? name_demangle(level->location.function, detail) : NULL;
+    if (!level->function)
+        return NULL;
+    g_autofree char *name = function_label(level->function, detail);
+    const char *holder = full && level->function->has_homonym ? file_of_function(level) : NULL;
+    if (full && !holder &&
+        images_share_name(level->where->images, level->image, level->function->name))
+        holder = level->image->path;
+    return holder ? g_strdup_printf("%s (%s)", name, path_base_name(holder))
+                  : g_steal_pointer(&name);
 }
 
 static char *label_address(const Level *level)
@@ -99,34 +104,44 @@ static char *label_address(const Level *level)
         return NULL;
     if (!level->function)
         return g_strdup_printf("0x%08" G_GINT64_MODIFIER "x", frame->address);
+    g_autofree char *name = function_label(level->function, NAME_BRIEF);
     return g_strdup_printf("0x%08" G_GINT64_MODIFIER "x %s+0x%" G_GINT64_MODIFIER "x",
-                           frame->address, level->function->name,
-                           frame->address - level->function->start);
+                           frame->address, name, frame->address - level->function->start);
+}
+
+/* With no image at all, the region would be all that the report has to say. */
+static char *label_outside(const Whereabouts *where)
+{
+    const Images *images = where->images;
+    if (images->all->len == 0)
+        return NULL;
+    MemoryRegion region = memory_region_at(images->memory, where->frame.address);
+    g_autofree char *name = memory_region_label(images->memory, &region);
+    return g_strconcat(UNKNOWN " in ", name, NULL);
 }
 
 /* Returns NULL if it is not known. */
 static char *label_code(const Level *level, Key key, gboolean full)
 {
-    const char *file = level->location.file;
+    const char *file = level->file && !full ? path_base_name(level->file) : level->file;
+    if (key == KEY_ADDRESS)
+        return label_address(level);
+    if (!level->image)
+        return key == level->region_key ? label_outside(level->where) : NULL;
     switch (key) {
     case KEY_FUNCTION:
         return label_function(level, full);
     case KEY_LINE: /* compilers give line 0 to code that belongs to no one line */
-        if (!file || !level->location.line)
-            return NULL;
-        return g_strdup_printf("%s:%u", full ? file : base_name(file), level->location.line);
+        return file && level->location.line ? g_strdup_printf("%s:%u", file, level->location.line)
+                                            : NULL;
     case KEY_FILE:
-        return file ? g_strdup(full ? file : base_name(file)) : NULL;
-    case KEY_ADDRESS:
-        return label_address(level);
-    case KEY_SECTION:
-        return level->image
-                   ? g_strdup(
-                         object_section_at(level->image->object, level->where->frame.address)->name)
-                   : NULL;
+        return g_strdup(file);
+    case KEY_SECTION: {
+        const char *name = object_code_at(level->image->names, level->where->frame.address)->name;
+        return name[0] ? g_strdup(name) : NULL;
+    }
     default:
-        return level->image ? g_strdup(full ? level->image->path : base_name(level->image->path))
-                            : NULL;
+        return g_strdup(full ? level->image->path : path_base_name(level->image->path));
     }
 }
 
@@ -169,6 +184,13 @@ static Row *intern(Rows *self, char **labels, char **full_labels)
     return row;
 }
 
+/* People give a name as any report shows it. */
+static gboolean is_named(const Level *level, const char *brief, const char *wanted)
+{
+    g_autofree char *full = label(level, KEY_FUNCTION, TRUE);
+    return text_shortens_to(brief, wanted) || text_shortens_to(full, wanted);
+}
+
 static Row *row_for_level(Rows *self, const Level *level)
 {
     const Grouping *grouping = &self->grouping;
@@ -178,27 +200,34 @@ static Row *row_for_level(Rows *self, const Level *level)
     for (guint i = 0; i < grouping->key_count; i++) {
         labels[i] = label(level, grouping->keys[i], FALSE);
         full_labels[i] = label(level, grouping->keys[i], TRUE);
+        if (grouping->keys[i] == KEY_FUNCTION)
+            function = g_intern_string(labels[i]);
     }
-    g_autofree char *plain_name = label(level, KEY_FUNCTION, FALSE);
-    if (grouping_has(grouping, KEY_FUNCTION))
-        function = g_intern_string(plain_name);
     Row *row = intern(self, labels, full_labels);
     row->function = function;
+    row->is_callee = grouping->callee && is_named(level, function, grouping->callee);
     return row;
+}
+
+static Key region_key_of(const Grouping *grouping)
+{
+    Key key = KEY_FUNCTION;
+    while (key < KEY_IMAGE && (key == KEY_ADDRESS || !grouping_has(grouping, key)))
+        key++;
+    return key;
 }
 
 Row **rows_for_frame(Rows *self, const Whereabouts *where)
 {
     const Grouping *grouping = &self->grouping;
     guint64 address = where->frame.address;
-    Level level = {where, images_find(where->images, address)};
+    Level level = {where, images_find(where->images, address),
+                   .region_key = region_key_of(grouping)};
     level.function = level.image ? symbols_function_at(level.image->symbols, address) : NULL;
-    const char *real_name = level.function ? level.function->name : NULL;
 
+    gboolean has_files = grouping_has(grouping, KEY_LINE) || grouping_has(grouping, KEY_FILE);
     g_autoptr(GArray) locations = g_array_new(FALSE, TRUE, sizeof(Location));
-    if (level.image && !where->frame.function_only &&
-        (grouping->split_inlined || grouping_has(grouping, KEY_LINE) ||
-         grouping_has(grouping, KEY_FILE)))
+    if (level.image && !where->frame.function_only && (grouping->split_inlined || has_files))
         source_locate(image_source(level.image), address, locations);
     /* Unsplit, a frame has the real function's name and the innermost line. */
     guint count = grouping->split_inlined ? MAX(locations->len, 1) : 1;
@@ -207,8 +236,10 @@ Row **rows_for_frame(Rows *self, const Whereabouts *where)
     Row **rows = g_new0(Row *, count + 1);
     for (guint i = 0; i < count; i++) {
         level.location = g_array_index(locations, Location, i);
+        level.file = has_files && level.location.file
+                         ? source_finder_path(grouping->sources, &level.location)
+                         : NULL;
         level.is_inlined = i + 1 < count;
-        level.name = level.is_inlined ? level.location.function : real_name;
         rows[i] = row_for_level(self, &level);
     }
     if (count > 1) {

@@ -1,6 +1,7 @@
 /* Rows: what a report groups samples by, and what each group is called. */
 #pragma once
 
+#include "image/source_finder.h"
 #include "profile/tally.h"
 #include "unwind/unwind.h"
 
@@ -22,6 +23,8 @@ typedef struct {
     Key keys[KEY_COUNT];
     guint key_count;
     gboolean split_inlined; /* an inlined call is a frame of its own */
+    const char *callee;     /* as the user gave it, or NULL */
+    SourceFinder *sources;
 } Grouping;
 
 /* Reads a list such as "function,context". */
@@ -37,11 +40,12 @@ typedef struct Row {
     char **full_labels;
     char *name;           /* the labels together; set by rows_finish() */
     const char *function; /* interned and unqualified; NULL unless it is a key */
+    gboolean is_callee;   /* it is the function whose callers are sought */
 } Row;
 
 /* Where and in what a frame of a sample was. */
 typedef struct {
-    const GPtrArray *images;
+    const Images *images;
     CpuFamily cpu;
     const Circumstances *how;
     StackFrame frame;

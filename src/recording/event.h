@@ -72,6 +72,8 @@ typedef struct {
     const char *path;
     const char *sha256; /* of the file, in hex */
     GBytes *contents;   /* NULL if it is not embedded */
+    Placement placement;
+    gboolean is_tentative;
 } ImageEvent;
 
 /* How the samples after it were taken. */

@@ -19,6 +19,7 @@ enum {
 /* Other record types are EventType's values. */
 enum { RECORD_END = 0 };
 
+enum { IMAGE_IS_PLACED = 1, IMAGE_IS_TENTATIVE = 2 };
 enum { WHERE_PC, WHERE_PC_AND_EVIDENCE };
 enum { EVIDENCE_REACHES_TOP = 1, EVIDENCE_HAS_POINTERS = 2 };
 enum { CLUE_KIND_BITS = 2 };

@@ -173,6 +173,11 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         const char *bytes = take_bytes(in, &size);
         contents = bytes && size ? g_bytes_new(bytes, size) : NULL;
         event.image.contents = contents;
+        if (cursor_left(in)) {
+            guint64 flags = cursor_varint(in);
+            event.image.placement = (Placement){(flags & IMAGE_IS_PLACED) != 0, cursor_varint(in)};
+            event.image.is_tentative = (flags & IMAGE_IS_TENTATIVE) != 0;
+        }
         break;
     }
     case EVENT_METHOD:

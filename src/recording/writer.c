@@ -141,6 +141,9 @@ static void put_image(GString *out, const ImageEvent *image)
     put_string(out, image->path);
     put_string(out, image->sha256);
     put_bytes(out, bytes, size);
+    put_varint(out, (image->placement.is_set ? IMAGE_IS_PLACED : 0U) |
+                        (image->is_tentative ? IMAGE_IS_TENTATIVE : 0U));
+    put_varint(out, image->placement.address);
 }
 
 static gboolean take(EventSink *sink, const Event *event, GError **error)

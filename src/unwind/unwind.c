@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "unwind/thumb.h"
+#include "unwind/code.h"
 
 enum {
     WORD = 4,
@@ -24,13 +24,13 @@ typedef struct {
 } Position;
 
 struct Unwinder {
-    ThumbCode *code;
+    Code *code; /* NULL if the CPU is unknown */
 };
 
 typedef struct {
-    ThumbCode *code;
+    Code *code;
     const Evidence *evidence;
-    gboolean in_handler;
+    guint32 interrupt; /* 0 outside a handler */
     guint steps;
 } Walk;
 
@@ -68,14 +68,14 @@ static gint64 pointed_at(const Clue *clue)
 static gboolean is_top(const Walk *walk, gint64 position)
 {
     gint64 above = (gint64)walk->evidence->words * WORD - position;
-    return !walk->in_handler && walk->evidence->reaches_top && above >= 0 && above <= TOP_PADDING;
+    return !walk->interrupt && walk->evidence->reaches_top && above >= 0 && above <= TOP_PADDING;
 }
 
 /* A kernel starts a task at the top of its stack, through a pointer. */
 static gboolean is_entry(const Walk *walk, const Position *at, gint64 frame)
 {
     return is_top(walk, frame) &&
-           thumb_code_reach(walk->code, NULL, at->site->function) == REACH_POSSIBLE;
+           code_reach(walk->code, NULL, at->site->function) == REACH_POSSIBLE;
 }
 
 /* Moves `at` to the caller, given the address of its frame and the word that it returns to. */
@@ -83,10 +83,10 @@ static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue
 {
     const CodeSite *call = NULL;
     if (clue && clue->kind == CLUE_RETURN)
-        call = thumb_code_call_before(walk->code, clue->value);
-    if (!call && !(clue && clue->kind == CLUE_EXCEPTION_RETURN && walk->in_handler))
+        call = code_call_before(walk->code, clue->value);
+    if (!call && !(clue && clue->kind == CLUE_EXCEPTION_RETURN && walk->interrupt))
         return is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
-    if (thumb_code_reach(walk->code, call, at->site->function) <
+    if (code_reach(walk->code, call, at->site->function) <
         (on_trial ? REACH_POSSIBLE : REACH_UNLIKELY))
         return REFUTED;
     if (!call)
@@ -172,7 +172,7 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
     Kept kept = shape->return_address;
     gint64 frame = shape->known ? frame_address(at) : NOWHERE;
     if (shape->is_root)
-        return walk->in_handler ? REFUTED : STACK_COMPLETE;
+        return walk->interrupt ? REFUTED : STACK_COMPLETE;
     if (frame == NOWHERE) {
         if (kept.kind == KEPT_ON_STACK && shape->fp_depth != DEPTH_UNKNOWN)
             return try_every_caller(walk, *at, chain);
@@ -185,7 +185,10 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
     } else if (kept.kind == KEPT_IN_REGISTER && at->innermost) {
         return step_out(walk, at, frame, &evidence->link_register, on_trial);
     }
-    /* Start-up code keeps no return address. */
+    /* A handler that switches tasks keeps no return address, and nor does start-up code. */
+    if (walk->interrupt && !on_trial &&
+        code_handles(walk->code, at->site->function, walk->interrupt))
+        return STACK_COMPLETE;
     return !at->innermost && is_top(walk, frame) ? STACK_COMPLETE : STACK_BROKEN;
 }
 
@@ -201,24 +204,30 @@ static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain)
     return outcome;
 }
 
-Unwinder *unwinder_new(const GPtrArray *images)
+Unwinder *unwinder_new(CpuFamily cpu, const Images *images)
 {
     Unwinder *self = g_new0(Unwinder, 1);
-    self->code = thumb_code_new(images);
+    const Architecture *architecture = architecture_of(cpu);
+    self->code = architecture ? code_new(architecture, images) : NULL;
     return self;
 }
 
 void unwinder_free(Unwinder *self)
 {
-    thumb_code_free(self->code);
+    g_clear_pointer(&self->code, code_free);
     g_free(self);
 }
 
 StackEnd unwind(Unwinder *self, const Sample *sample, GArray *frames)
 {
+    if (!self->code) {
+        g_array_set_size(frames, 1);
+        g_array_index(frames, StackFrame, 0) = (StackFrame){sample->pc, FALSE};
+        return STACK_BROKEN;
+    }
     const Evidence *evidence = sample->evidence;
-    Walk walk = {self->code, evidence, sample->how.context.interrupt != 0, 0};
-    Position start = {.site = thumb_code_site(self->code, sample->pc),
+    Walk walk = {self->code, evidence, sample->how.context.interrupt, 0};
+    Position start = {.site = code_site(self->code, sample->pc),
                       .fp = pointed_at(&evidence->frame_pointer),
                       .innermost = TRUE};
     g_autoptr(GArray) chain = g_array_sized_new(FALSE, FALSE, sizeof(Link), 32);

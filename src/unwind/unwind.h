@@ -1,7 +1,7 @@
 /* From a sample's evidence to its call stack. A caller is given only where it is certain. */
 #pragma once
 
-#include "image/image.h"
+#include "image/images.h"
 #include "recording/event.h"
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef enum {
 typedef struct Unwinder Unwinder;
 
 /* `images` must outlive the result. */
-Unwinder *unwinder_new(const GPtrArray *images);
+Unwinder *unwinder_new(CpuFamily cpu, const Images *images);
 void unwinder_free(Unwinder *unwinder);
 
 /* Fills `frames` with StackFrames, the innermost first. `sample` has evidence. */

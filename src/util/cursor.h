@@ -52,6 +52,20 @@ static inline Cursor cursor_slice(Cursor cursor, guint64 offset, guint64 size)
     return cursor_split(&cursor, size);
 }
 
+/* Passes over a string and its NUL. Returns NULL if it has none. */
+static inline const char *cursor_string(Cursor *cursor)
+{
+    const guint8 *nul = cursor_left(cursor) ? memchr(cursor->at, 0, cursor_left(cursor)) : NULL;
+    return (const char *)cursor_take(cursor, nul ? (guint64)(nul + 1 - cursor->at) : G_MAXUINT64);
+}
+
+/* The string at `offset` from this cursor, which does not move; or NULL. */
+static inline const char *cursor_string_at(Cursor cursor, guint64 offset)
+{
+    cursor_take(&cursor, offset);
+    return cursor_string(&cursor);
+}
+
 /* An unsigned number of 1 to 8 bytes. */
 static inline guint64 cursor_fixed(Cursor *cursor, guint size)
 {

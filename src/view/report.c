@@ -24,10 +24,10 @@ static void add_children(Report *self, const Node *parent, guint depth)
     }
 }
 
-Report *report_new(const Profile *profile, double limit)
+Report *report_new(const Profile *profile, double limit, glong columns)
 {
     Report *self = g_new0(Report, 1);
-    *self = (Report){profile, g_array_new(FALSE, FALSE, sizeof(ReportLine)), limit, 0};
+    *self = (Report){profile, g_array_new(FALSE, FALSE, sizeof(ReportLine)), limit, 0, columns};
     if (profile->query.shape != SHAPE_FLAT) {
         add_children(self, &profile->root, 0);
         return self;

@@ -1,8 +1,9 @@
 /* The report as a table for people. */
 #include "util/text.h"
+#include "util/shorten.h"
 #include "view/view.h"
 
-enum { SHARE_WIDTH = 22 };
+enum { SHARE_WIDTH = 22, GAP = 2, LEAST_NAME_WIDTH = 32 };
 
 static void write_share(GString *out, const Census *census, const Tally *tally)
 {
@@ -15,9 +16,8 @@ static void write_share(GString *out, const Census *census, const Tally *tally)
     g_string_append_printf(out, "%5.1f%% %-*s", 100 * share.value, SHARE_WIDTH - 7, interval);
 }
 
-/* Returns a line's first label behind the branches that lead to it. `open` says for each depth
- * whether more siblings follow. */
-static char *with_branches(const ReportLine *line, GByteArray *open)
+/* The branches that lead to a line. `open` says for each depth whether more siblings follow. */
+static GString *branches_to(const ReportLine *line, GByteArray *open)
 {
     GString *text = g_string_new("");
     g_byte_array_set_size(open, line->depth + 1);
@@ -26,17 +26,75 @@ static char *with_branches(const ReportLine *line, GByteArray *open)
         g_string_append(text, open->data[depth] ? "│ " : "  ");
     if (line->depth)
         g_string_append(text, line->is_last ? "└ " : "├ ");
-    g_string_append(text, line->row->labels[0]);
-    return g_string_free(text, FALSE);
+    return text;
 }
 
-static void write_labels(GString *out, const char *first, char *const *labels, const glong *widths,
-                         guint count)
+static gboolean has_function_name(Key key)
+{
+    return key == KEY_FUNCTION || key == KEY_ADDRESS;
+}
+
+/* What is left for each column of function names once the others have what they need. */
+static glong name_width(const Report *report, glong room)
+{
+    const Grouping *grouping = &report->profile->query.grouping;
+    glong name_columns = 0;
+    for (guint key = 0; key < grouping->key_count; key++) {
+        glong widest = 0;
+        for (guint i = 0; !has_function_name(grouping->keys[key]) && i < report->lines->len; i++)
+            widest = MAX(
+                widest,
+                g_utf8_strlen(g_array_index(report->lines, ReportLine, i).row->labels[key], -1));
+        room -= widest + (key ? GAP : 0);
+        name_columns += has_function_name(grouping->keys[key]);
+    }
+    return room / MAX(name_columns, 1);
+}
+
+/* `taken` has the label that each short form stands for. Two that would look alike stay longer. */
+static char *fit(const char *label, glong width, GHashTable *taken)
+{
+    for (width = MAX(width, LEAST_NAME_WIDTH);; width += LEAST_NAME_WIDTH) {
+        char *text = text_shorten(label, width);
+        const char *owner = g_hash_table_lookup(taken, text);
+        if (!owner || strcmp(owner, label) == 0 || strcmp(text, label) == 0) {
+            g_hash_table_insert(taken, g_strdup(text), (gpointer)label);
+            return text;
+        }
+        g_free(text);
+    }
+}
+
+/* Returns the labels of the heading, and then those of each line. */
+static GPtrArray *make_cells(const Report *report, glong room)
+{
+    const Grouping *grouping = &report->profile->query.grouping;
+    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
+    for (guint key = 0; key < grouping->key_count; key++)
+        g_ptr_array_add(cells, g_strdup(key_names[grouping->keys[key]]));
+    glong width = name_width(report, room);
+    g_autoptr(GByteArray) open = g_byte_array_new();
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < report->lines->len; i++) {
+        const ReportLine *line = &g_array_index(report->lines, ReportLine, i);
+        for (guint key = 0; key < grouping->key_count; key++) {
+            GString *cell = key ? g_string_new("") : branches_to(line, open);
+            const char *label = line->row->labels[key];
+            g_autofree char *fitted = has_function_name(grouping->keys[key])
+                                          ? fit(label, width - g_utf8_strlen(cell->str, -1), taken)
+                                          : NULL;
+            g_ptr_array_add(cells,
+                            g_string_free(g_string_append(cell, fitted ? fitted : label), FALSE));
+        }
+    }
+    return cells;
+}
+
+static void write_labels(GString *out, char *const *labels, const glong *widths, guint count)
 {
     for (guint i = 0; i < count; i++) {
-        const char *label = i ? labels[i] : first;
-        int padding = i + 1 < count ? (int)(widths[i] - g_utf8_strlen(label, -1)) + 2 : 0;
-        g_string_append_printf(out, "%s%*s", label, padding, "");
+        int padding = i + 1 < count ? (int)(widths[i] - g_utf8_strlen(labels[i], -1)) + GAP : 0;
+        g_string_append_printf(out, "%s%*s", labels[i], padding, "");
     }
     g_string_append_c(out, '\n');
 }
@@ -45,34 +103,26 @@ static void write_table(const Report *report, GString *out)
 {
     const Profile *profile = report->profile;
     const Grouping *grouping = &profile->query.grouping;
-    char *headings[KEY_COUNT + 1] = {0};
-    glong widths[KEY_COUNT] = {0};
-    for (guint key = 0; key < grouping->key_count; key++) {
-        headings[key] = (char *)key_names[grouping->keys[key]];
-        widths[key] = g_utf8_strlen(headings[key], -1);
-    }
-    g_autoptr(GByteArray) open = g_byte_array_new();
-    g_autoptr(GPtrArray) firsts = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < report->lines->len; i++) {
-        const ReportLine *line = &g_array_index(report->lines, ReportLine, i);
-        g_ptr_array_add(firsts, with_branches(line, open));
-        for (guint key = 0; key < grouping->key_count; key++)
-            widths[key] = MAX(widths[key],
-                              g_utf8_strlen(key ? line->row->labels[key] : firsts->pdata[i], -1));
-    }
-
     /* Where a sample has one frame, the total would only repeat the first column. */
     gboolean has_totals = profile->summary.with_stacks || grouping->split_inlined;
+    g_autoptr(GPtrArray) cells =
+        make_cells(report, report->columns - SHARE_WIDTH * (1 + has_totals));
+    char **labels = (char **)cells->pdata;
+    guint count = grouping->key_count;
+    glong widths[KEY_COUNT] = {0};
+    for (guint i = 0; i < cells->len; i++)
+        widths[i % count] = MAX(widths[i % count], g_utf8_strlen(labels[i], -1));
+
     g_string_append_printf(out, "%-*s", SHARE_WIDTH, "  self 95% interval");
     if (has_totals)
         g_string_append_printf(out, "%-*s", SHARE_WIDTH, " total 95% interval");
-    write_labels(out, headings[0], headings, widths, grouping->key_count);
+    write_labels(out, labels, widths, count);
     for (guint i = 0; i < report->lines->len; i++) {
         const ReportLine *line = &g_array_index(report->lines, ReportLine, i);
         write_share(out, &profile->census, line->self);
         if (has_totals)
             write_share(out, &profile->census, line->total);
-        write_labels(out, firsts->pdata[i], line->row->labels, widths, grouping->key_count);
+        write_labels(out, labels + (i + 1) * count, widths, count);
     }
 }
 

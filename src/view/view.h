@@ -16,10 +16,11 @@ typedef struct {
     GArray *lines; /* ReportLine, in order */
     double limit;  /* lines with a smaller total share were left out */
     guint left_out;
+    glong columns; /* that a line of text should fit */
 } Report;
 
 /* `profile` must outlive the result. */
-Report *report_new(const Profile *profile, double limit);
+Report *report_new(const Profile *profile, double limit, glong columns);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 

@@ -1,8 +1,9 @@
-/* What the unwinder asks of Thumb code: each instruction's frame, and where a call can lead.
+/* What the unwinder asks of the code: each instruction's frame, and where a call can lead.
  * Answers are worked out once and kept. */
 #pragma once
 
-#include "image/image.h"
+#include "image/images.h"
+#include "unwind/architecture.h"
 #include "unwind/frame.h"
 
 /* An instruction at which a function stands: where it was interrupted, or a call. */
@@ -14,16 +15,19 @@ typedef struct {
     guint64 callee;
 } CodeSite;
 
-typedef struct ThumbCode ThumbCode;
+typedef struct Code Code;
 
 /* `images` must outlive the result, which owns every CodeSite. */
-ThumbCode *thumb_code_new(const GPtrArray *images);
-void thumb_code_free(ThumbCode *code);
+Code *code_new(const Architecture *architecture, const Images *images);
+void code_free(Code *code);
 
-const CodeSite *thumb_code_site(ThumbCode *code, guint64 address);
+const CodeSite *code_site(Code *code, guint64 address);
 
 /* The call that returns to `return_address`. NULL if the image shows that none does. */
-const CodeSite *thumb_code_call_before(ThumbCode *code, guint64 return_address);
+const CodeSite *code_call_before(Code *code, guint64 return_address);
+
+/* Whether a table of vectors in the images makes `function`, which may be NULL, the handler. */
+gboolean code_handles(Code *code, const Function *function, guint32 interrupt);
 
 typedef enum {
     REACH_NEVER,
@@ -33,4 +37,4 @@ typedef enum {
 
 /* Whether `call` can lead to `callee`, directly or through tail calls. A NULL `call` stands for a
  * jump through a pointer, such as an entry of the vector table. */
-Reach thumb_code_reach(ThumbCode *code, const CodeSite *call, const Function *callee);
+Reach code_reach(Code *code, const CodeSite *call, const Function *callee);

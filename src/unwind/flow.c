@@ -1,41 +1,43 @@
-#include "unwind/thumb_flow.h"
+#include "unwind/flow.h"
 
-#include "unwind/thumb_state.h"
+#include "unwind/state.h"
 
 /* Larger than any real function; it bounds the memory that a damaged symbol can ask for. */
 enum { MAX_FUNCTION_BYTES = 1 << 20 };
 
 typedef struct {
     guint32 address;
-    ThumbState state;
+    FrameState state;
     /* The call that this path has just come back from, if it has done nothing since. Nothing marks
      * the calls that never return, so such a path gives way to any that contradicts it. */
     guint32 after_call;
-    /* Inside an IT block: Arm's ITSTATE, and whether the condition in its odd form holds. */
-    guint it_state;
-    gboolean odd_holds;
+    /* Behind a guard: how many instructions it has left, and a bit for each that does not run. */
+    guint guarded, skipped;
 } Path;
 
 typedef struct {
     gboolean reached;
     gboolean followed;      /* paths have gone on from here in this state */
     gboolean never_returns; /* said of the call that ends here */
+    gboolean is_data;       /* an instruction reads it */
     guint32 after_call;     /* as in the first path to come here */
-    ThumbState state;
+    FrameState state;
 } Point;
 
 typedef enum { GOING, RESTART, CONTRADICTED } Progress;
 
 typedef struct {
+    const Architecture *architecture;
     const Image *image;
     const Function *function;
-    ThumbFlow *flow;
-    Point *points;              /* one for each halfword */
+    Flow *flow;
+    Point *points;              /* one for each step */
     GArray *certain, *doubtful; /* Paths still to follow */
     Progress progress;
     /* What holds at every jump within the function whose target is computed. */
     gboolean has_table;
-    ThumbState at_tables;
+    FrameState at_tables;
+    gboolean has_frameless_jump; /* which may be one of those, or else a tail call */
 } Survey;
 
 static gboolean is_inside(const Survey *self, guint32 address)
@@ -45,62 +47,81 @@ static gboolean is_inside(const Survey *self, guint32 address)
 
 static Point *point_at(const Survey *self, guint32 address)
 {
-    return &self->points[(address - self->function->start) / 2];
+    return &self->points[(address - self->function->start) / self->architecture->step];
 }
 
-static ThumbInstruction decode_at(const Survey *self, guint32 address)
+static Instruction decode_at(const Survey *self, guint32 address)
 {
-    return thumb_decode(image_bytes_at(self->image, address), address);
+    return self->architecture->decode(image_bytes_at(self->image, address), address);
 }
 
-static void branch(Survey *self, const ThumbState *state, guint32 target)
+static gboolean is_data(const Survey *self, guint32 address)
+{
+    return point_at(self, address)->is_data || symbols_mark_data(self->image->symbols, address);
+}
+
+/* A raw image, or a stripped library, has no symbols that mark its data. */
+static void note_data(Survey *self, const Instruction *instruction)
+{
+    for (guint32 i = 0; i < instruction->data_bytes && is_inside(self, instruction->target + i);
+         i++)
+        point_at(self, instruction->target + i)->is_data = TRUE;
+}
+
+static void leave(Survey *self, const FrameState *state, guint32 target)
+{
+    Exit exit = {target, state_sp(state).kind == HELD_STACK && !state_is_frameless(state)};
+    g_array_append_val(self->flow->exits, exit);
+}
+
+static void branch(Survey *self, const FrameState *state, guint32 target)
 {
     if (!is_inside(self, target)) {
-        g_array_append_val(self->flow->exits, target);
+        leave(self, state, target);
         return;
     }
     Path path = {.address = target, .state = *state};
-    path.state.registers[THUMB_PC].kind = VALUE_UNKNOWN;
+    path.state.registers[self->architecture->pc].kind = HELD_UNKNOWN;
     g_array_append_val(self->certain, path);
 }
 
-static void jump_through_table(Survey *self, const ThumbState *state)
+static void jump_through_table(Survey *self, const FrameState *state)
 {
     if (self->has_table)
-        thumb_state_join(&self->at_tables, state);
+        state_join(&self->at_tables, state);
     else
         self->at_tables = *state;
     self->has_table = TRUE;
 }
 
-static void jump_to_loaded_pc(Survey *self, const ThumbState *state)
+static void jump_to_loaded_pc(Survey *self, const FrameState *state)
 {
-    Value pc = state->registers[THUMB_PC];
-    gboolean frameless = thumb_state_is_frameless(state);
-    if (pc.kind == VALUE_CONSTANT) {
-        branch(self, state, (guint32)pc.number & ~1U);
-    } else if (pc.kind == VALUE_RETURN_ADDRESS) {
-        if (!frameless && state->registers[THUMB_SP].kind == VALUE_STACK)
+    Held pc = state->registers[self->architecture->pc];
+    gboolean frameless = state_is_frameless(state);
+    if (pc.kind == HELD_CONSTANT) {
+        branch(self, state,
+               (guint32)object_run_address(
+                   self->image->names, (guint32)pc.number & ~self->architecture->pointer_flags));
+    } else if (pc.kind == HELD_RETURN_ADDRESS) {
+        if (!frameless && state_sp(state).kind == HELD_STACK)
             self->progress = CONTRADICTED;
-    } else if (state->return_slot ||
-               (!frameless && state->registers[THUMB_SP].kind == VALUE_STACK)) {
+    } else if (state->return_slot || (!frameless && state_sp(state).kind == HELD_STACK)) {
         jump_through_table(self, state);
     } else {
-        self->flow->has_blind_exit = TRUE;
+        self->flow->has_blind_exit = self->has_frameless_jump = TRUE;
     }
 }
 
-/* GCC's Thumb-1 switch calls a helper, which reads a table behind the call and returns to a case.
- */
 static gboolean is_switch_helper(const Survey *self, guint32 address)
 {
     const Function *callee = symbols_function_at(self->image->symbols, address);
-    return callee && g_str_has_prefix(callee->name, "__gnu_thumb1_case_");
+    const char *prefix = self->architecture->switch_helpers;
+    return callee && prefix && g_str_has_prefix(callee->name, prefix);
 }
 
-static void call(Survey *self, const ThumbInstruction *instruction, Path *path)
+static void call(Survey *self, const Instruction *instruction, Path *path)
 {
-    if (instruction->kind == THUMB_CALL) {
+    if (instruction->kind == OP_CALL) {
         if (is_switch_helper(self, instruction->target)) {
             jump_through_table(self, &path->state);
             return;
@@ -122,8 +143,8 @@ static gboolean arrive(Survey *self, Path *path)
         point->reached = TRUE;
         point->after_call = path->after_call;
         point->state = path->state;
-    } else if (path->it_state || thumb_states_agree(&point->state, &path->state)) {
-        if (thumb_state_join(&point->state, &path->state))
+    } else if (path->guarded || states_agree(&point->state, &path->state)) {
+        if (state_join(&point->state, &path->state))
             point->followed = FALSE;
     } else {
         if (!path->after_call && point->after_call) {
@@ -134,8 +155,8 @@ static gboolean arrive(Survey *self, Path *path)
         }
         return FALSE;
     }
-    /* The two ways through an IT block stay apart, since they can have different frames. */
-    if (path->it_state)
+    /* The two ways past a guard stay apart, since they can have different frames. */
+    if (path->guarded)
         return TRUE;
     gboolean is_new = !point->followed;
     point->followed = TRUE;
@@ -146,39 +167,40 @@ static gboolean arrive(Survey *self, Path *path)
 /* Moves the path over one instruction. Returns FALSE if it does not go straight on. */
 static gboolean step(Survey *self, Path *path)
 {
-    ThumbInstruction instruction = decode_at(self, path->address);
-    gboolean skipped = path->it_state && (gboolean)(path->it_state >> 4 & 1) != path->odd_holds;
-    path->it_state =
-        path->it_state & 7 ? (path->it_state & 0xE0) | (path->it_state << 1 & 0x1F) : 0;
+    Instruction instruction = decode_at(self, path->address);
+    note_data(self, &instruction);
+    gboolean skipped = path->guarded && path->skipped & 1;
+    path->guarded -= path->guarded ? 1 : 0;
+    path->skipped >>= 1;
     path->address += instruction.size;
-    if (instruction.kind != THUMB_NOP)
+    if (instruction.kind != OP_NOP)
         path->after_call = 0;
     if (skipped)
         return TRUE;
-    if (thumb_state_execute(&path->state, &instruction, self->image)) {
+    if (state_execute(&path->state, &instruction, self->image)) {
         jump_to_loaded_pc(self, &path->state);
         return FALSE;
     }
     switch (instruction.kind) {
-    case THUMB_IF_THEN:
-        path->it_state = (guint)instruction.value;
-        path->odd_holds = TRUE;
+    case OP_GUARD:
+        path->guarded = instruction.guarded;
+        path->skipped = ~(guint)instruction.value;
         g_array_append_val(self->certain, *path);
-        path->odd_holds = FALSE;
+        path->skipped = ~path->skipped;
         return TRUE;
-    case THUMB_BRANCH:
-    case THUMB_BRANCH_IF:
+    case OP_BRANCH:
+    case OP_BRANCH_IF:
         branch(self, &path->state, instruction.target);
-        return instruction.kind == THUMB_BRANCH_IF;
-    case THUMB_CALL:
-    case THUMB_CALL_REGISTER:
+        return instruction.kind == OP_BRANCH_IF;
+    case OP_CALL:
+    case OP_CALL_REGISTER:
         call(self, &instruction, path);
         return FALSE;
-    case THUMB_JUMP_TABLE:
+    case OP_JUMP_TABLE:
         jump_through_table(self, &path->state);
         return FALSE;
     default:
-        return instruction.kind != THUMB_TRAP;
+        return instruction.kind != OP_TRAP;
     }
 }
 
@@ -187,11 +209,10 @@ static void follow(Survey *self, Path path)
     do {
         if (!is_inside(self, path.address)) {
             if (!path.after_call) /* assembly can run on into the next function */
-                g_array_append_val(self->flow->exits, path.address);
+                leave(self, &path.state, path.address);
             return;
         }
-    } while (!symbols_mark_data(self->image->symbols, path.address) && arrive(self, &path) &&
-             step(self, &path));
+    } while (!is_data(self, path.address) && arrive(self, &path) && step(self, &path));
 }
 
 static void follow_all(Survey *self)
@@ -209,18 +230,18 @@ static void follow_tables(Survey *self)
 {
     guint32 address = (guint32)self->function->start;
     while (is_inside(self, address) && self->has_table && self->progress == GOING) {
-        if (symbols_mark_data(self->image->symbols, address)) {
-            address += 2;
+        if (is_data(self, address)) {
+            address += self->architecture->step;
             continue;
         }
-        ThumbInstruction instruction = decode_at(self, address);
-        if (!point_at(self, address)->reached && instruction.kind != THUMB_NOP) {
-            ThumbState state = self->at_tables;
-            for (guint i = 0; i < THUMB_PC; i++)
-                if (state.registers[i].kind == VALUE_CONSTANT)
-                    state.registers[i] = (Value){VALUE_UNKNOWN, 0};
+        Instruction instruction = decode_at(self, address);
+        if (!point_at(self, address)->reached && instruction.kind != OP_NOP) {
+            FrameState state = self->at_tables;
+            for (guint i = 0; i < self->architecture->pc; i++)
+                if (state.registers[i].kind == HELD_CONSTANT)
+                    state.registers[i] = (Held){HELD_UNKNOWN, 0};
             /* Jumps with different frames leave nothing to go by. */
-            if (thumb_state_shape(&state).return_address.kind == KEPT_NOWHERE)
+            if (state_shape(&state).return_address.kind == KEPT_NOWHERE)
                 return;
             branch(self, &state, address);
             follow_all(self);
@@ -236,28 +257,31 @@ static void survey(Survey *self, gsize count)
     g_array_set_size(self->certain, 0);
     g_array_set_size(self->doubtful, 0);
     g_array_set_size(self->flow->exits, 0);
-    self->flow->has_blind_exit = self->has_table = FALSE;
+    self->flow->has_blind_exit = self->has_table = self->has_frameless_jump = FALSE;
     self->progress = GOING;
 
-    ThumbState entry = thumb_state_on_entry();
+    FrameState entry = state_on_entry(self->architecture);
     branch(self, &entry, (guint32)self->function->start);
     follow_all(self);
+    if (self->has_frameless_jump && !self->has_table && self->function->is_sized)
+        jump_through_table(self, &entry);
     follow_tables(self);
 }
 
-ThumbFlow *thumb_flow_new(const Image *image, const Function *function)
+Flow *flow_new(const Architecture *architecture, const Image *image, const Function *function)
 {
-    ThumbFlow *flow = g_new0(ThumbFlow, 1);
-    flow->exits = g_array_new(FALSE, FALSE, sizeof(guint32));
+    Flow *flow = g_new0(Flow, 1);
+    flow->exits = g_array_new(FALSE, FALSE, sizeof(Exit));
     flow->has_blind_exit = TRUE;
     if (function->end - function->start > MAX_FUNCTION_BYTES || function->end > G_MAXUINT32)
         return flow;
 
-    gsize count = (function->end - function->start + 1) / 2;
+    gsize count = (function->end - function->start + architecture->step - 1) / architecture->step;
     g_autofree Point *points = g_new0(Point, count);
     g_autoptr(GArray) certain = g_array_new(FALSE, FALSE, sizeof(Path));
     g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(Path));
-    Survey self = {image, function, flow, points, certain, doubtful, .progress = RESTART};
+    Survey self = {architecture, image,   function, flow,
+                   points,       certain, doubtful, .progress = RESTART};
     while (self.progress == RESTART)
         survey(&self, count);
     if (self.progress == CONTRADICTED) {
@@ -270,19 +294,19 @@ ThumbFlow *thumb_flow_new(const Image *image, const Function *function)
     for (gsize i = 0; i < count; i++) {
         if (!points[i].reached)
             continue;
-        flow->shapes[i] = thumb_state_shape(&points[i].state);
+        flow->shapes[i] = state_shape(&points[i].state);
         /* In assembly one function can lie within another, as libgcc's addition does within its
          * subtraction. */
-        guint32 address = (guint32)(function->start + 2 * i);
+        guint32 address = (guint32)(function->start + architecture->step * i);
         const Function *here = symbols_function_at(image->symbols, address);
-        if (here != last)
-            g_array_append_val(flow->exits, address);
+        if (here && here != last)
+            g_array_append_vals(flow->exits, &(Exit){address, FALSE}, 1);
         last = here;
     }
     return flow;
 }
 
-void thumb_flow_free(ThumbFlow *flow)
+void flow_free(Flow *flow)
 {
     g_free(flow->shapes);
     g_array_unref(flow->exits);

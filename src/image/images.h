@@ -1,0 +1,38 @@
+/* The images that run together on a target, and the files that they come from.
+ *
+ * Files are added first. images_finish() then pairs a file that has only names with the one that
+ * has their code, and finds the chip's ROM. */
+#pragma once
+
+#include "chip/memory.h"
+#include "image/image.h"
+
+typedef struct {
+    GPtrArray *files;    /* owns each Object */
+    GPtrArray *all;      /* owns each Image; where two have code, the first counts */
+    GPtrArray *warnings; /* strings */
+    const MemoryMap *memory;
+} Images;
+
+Images *images_new(void);
+void images_free(Images *images);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Images, images_free)
+
+/* Adds PATH or PATH@ADDRESS for each of `arguments`, which ends with NULL or is NULL, and any
+ * separate debug files that they name. */
+gboolean images_add_arguments(Images *images, char *const *arguments, GError **error);
+
+/* Fails if a file is of no use, but even then the others can be used. */
+gboolean images_finish(Images *images, GError **error);
+
+/* The path in PATH@ADDRESS. The caller frees it. */
+char *image_argument_path(const char *argument);
+
+/* The image with code at `address`, or NULL. */
+Image *images_find(const Images *images, guint64 address);
+
+/* Whether an image other than `image` has a function of this name too. */
+gboolean images_share_name(const Images *images, const Image *image, const char *name);
+
+/* For addresses in no image: what they may be, and what to pass. The caller frees it. */
+char *images_hint(const Images *images, const MemoryRegion *region);

@@ -1,0 +1,70 @@
+/* All that the unwinder knows of an instruction set. Each has one file, which fills in an
+ * Architecture and decodes instructions into the few operations that matter to a stack frame. */
+#pragma once
+
+#include "chip/cpu.h"
+#include "image/object.h"
+
+enum { MAX_REGISTERS = 33, MAX_TRANSFER = 16 };
+
+typedef enum {
+    OP_OTHER,         /* only `clobbers` matters */
+    OP_NOP,           /* may be padding */
+    OP_CONSTANT,      /* rd = value */
+    OP_LITERAL,       /* rd = the word at `target` */
+    OP_ADD,           /* rd = rn + value */
+    OP_ADD_REGISTER,  /* rd = rn + value * rm */
+    OP_MULTIPLY,      /* rd = rn * value */
+    OP_ALIGN_8,       /* rd = rn & ~7 */
+    OP_LOAD,          /* `registers` from rn + value upward; then rn += writeback */
+    OP_STORE,         /* likewise */
+    OP_GUARD,         /* the next `guarded` instructions depend on one condition */
+    OP_BRANCH,        /* to `target` */
+    OP_BRANCH_IF,     /* to `target`, or on */
+    OP_CALL,          /* of `target` */
+    OP_CALL_REGISTER, /* of rn */
+    OP_JUMP_REGISTER, /* to rn */
+    OP_JUMP_TABLE,    /* to somewhere in the same function */
+    OP_TRAP,          /* does not go on */
+} Operation;
+
+typedef struct {
+    Operation kind;
+    guint size;
+    guint rd, rn, rm;
+    gint32 value, writeback;
+    guint32 target;
+    guint32 data_bytes; /* that it reads at `target`, which are therefore not code */
+    guint32 clobbers;   /* a bit for each register that takes a value we do not follow */
+    guint8 registers[MAX_TRANSFER];
+    guint register_count;
+    /* Those whose bit is set in `value`, the next one's lowest, run if the others do not. */
+    guint guarded;
+} Instruction;
+
+typedef void (*PointerVisitor)(guint32 address, gpointer context);
+
+typedef struct {
+    guint step;             /* instructions start at multiples of this */
+    guint longest_call;     /* in bytes */
+    guint sp, fp, link, pc; /* DWARF's numbers. The PC comes after all other registers */
+    guint32 changed_by_calls;
+    guint32 pointer_flags; /* the bits of a pointer to code that are no part of its address */
+    /* Starts the names of routines that return to a case of their caller's switch; or NULL. */
+    const char *switch_helpers;
+
+    /* Decodes the instruction that `code` starts with. It is a trap if the bytes run out. */
+    Instruction (*decode)(Cursor code, guint32 address);
+    /* Visits each address of code that the section may hold a pointer to, or put one together. */
+    void (*find_pointers)(const Section *section, PointerVisitor visit, gpointer context);
+    /* Whether the section has a table of vectors that sends `interrupt` to `address`. */
+    gboolean (*has_vector)(const Section *section, guint32 interrupt, guint32 address);
+} Architecture;
+
+extern const Architecture architecture_thumb;
+
+/* Returns NULL if we cannot unwind its stacks. */
+static inline const Architecture *architecture_of(CpuFamily family)
+{
+    return family == CPU_CORTEX_M ? &architecture_thumb : NULL;
+}

@@ -45,18 +45,23 @@ class Verdict:
     wrong: Counter[Stack]
 
 
+def unname(stacks: Counter[Stack], nameless: Collection[str]) -> Counter[Stack]:
+    result: Counter[Stack] = Counter()
+    for stack, weight in stacks.items():
+        result[tuple("[unknown]" if name in nameless else name for name in stack)] += weight
+    return result
+
+
 def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False,
                  nameless: Collection[str] = ()) -> Verdict:
     """Gives each recorded stack one of the stacks that were current when the sampler came.
 
     A complete stack must equal it, and an incomplete one must be its inner end. Each can be given
     once only, unless `repeats` is set, as weighted samples need. A stack that finds none is wrong.
-    The functions in `nameless` must be there as [unknown].
+    The functions in `nameless` are [unknown] on both sides.
     """
-    recorded = recorded_stacks(recording or out / "mcuperf.data")
-    true: Counter[Stack] = Counter()
-    for stack, weight in read_folded(out / "sampled.folded").items():
-        true[tuple("[unknown]" if name in nameless else name for name in stack)] += weight
+    recorded = unname(recorded_stacks(recording or out / "mcuperf.data"), nameless)
+    true = unname(read_folded(out / "sampled.folded"), nameless)
     wrong: Counter[Stack] = Counter()
     for stack in sorted(recorded, key=lambda s: (s[0] == INCOMPLETE, -len(s))):
         if stack[0] == INCOMPLETE:
@@ -83,9 +88,8 @@ def judge_stripped(out: Path, stripped: str, scratch: Path) -> Verdict:
         (scratch / "bare.sym").write_text(output_of("arm-none-eabi-nm", "-S", elf))
         images = [f"{bare}@{emulator.functions_of(elf)[0][0] & ~0xFFFFF:#x}", f"{bare}.sym"]
     elif "--discard-all" in STRIPPED[stripped]:
-        nameless = {name for _, _, name in set(emulator.functions_of(elf))
-                    - set(emulator.functions_of(bare))}
-        nameless -= {name for _, _, name in emulator.functions_of(bare)}
+        kept = {start for start, _, _ in emulator.functions_of(bare)}
+        nameless = {name for start, _, name in emulator.functions_of(elf) if start not in kept}
     subprocess.run([mcuperf_path(), "record", *images, "--from", f"file:{out / 'stream.bin'}",
                     "-o", scratch / "bare.data"], check=True, capture_output=True)
     return judge_stacks(out, scratch / "bare.data", nameless=nameless)

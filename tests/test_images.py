@@ -1,4 +1,5 @@
-"""Names, lines and inlined calls against llvm-symbolizer, and files that are no usable image."""
+"""ELF files in reports: names, lines and inlined calls against llvm-symbolizer, and files that are
+no usable image."""
 
 import json
 import random
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import emulator
 import pytest
+from fixtures import assemble, names_of
 from support import column, complaint, mcuperf, report, symbols
 
 COLLECTED = "-ffunction-sections -Wl,--gc-sections"
@@ -68,38 +70,17 @@ def test_dead_code_at_address_0_is_dropped_and_the_live_function_there_kept(name
     assert our_frames() == expected
 
 
-def assemble(text):
-    Path("code.s").write_text(f".syntax unified\n.thumb\n.global _start\n_start:\n{text}")
-    subprocess.run(["arm-none-eabi-gcc", "-nostdlib", "-Ttext=0x1000", "code.s", "-o", "code.elf"],
-                   check=True)
-    return "code.elf"
-
-
-def names_of(elf, addresses, *flags):
-    Path("list.txt").write_text("".join(f"{address:x}\n" for address in addresses))
-    mcuperf("import", "list.txt", elf)
-    return column(report(*flags))
-
-
 def test_a_row_that_begins_an_epilogue_does_not_end_the_lines():
     elf = assemble('.file 1 "a.c"\n.type f, %function\nf: .loc 1 1\nnop\n'
                    ".loc 1 2 0 epilogue_begin\nnop\n.loc 1 3\nbx lr\n.size f, 6\n")
-    assert names_of(elf, [0x1000, 0x1002, 0x1004], "--by", "line") == {
+    assert names_of([elf], [0x1000, 0x1002, 0x1004], "--by", "line") == {
         "a.c:1": 1, "a.c:2": 1, "a.c:3": 1}
-
-
-def test_symbols_cover_exactly_their_code():
-    elf = assemble(""".type sized, %function\nsized: nop\n.size sized, 2\nnop
-        .type __alias, %function\n.type plain.isra.0, %function\n.weak w\n.type w, %function
-        __alias: w: plain.isra.0: nop\nnop\n.type last, %function\nlast: nop\n""")
-    assert names_of(elf, range(0x1000, 0x100C, 2)) == {"sized": 1, "plain": 2, "last": 1,
-                                                       "[unknown]": 2}
 
 
 def test_names_stay_text_in_every_format():
     name = '=cmd|\\"x\\",;\x1b[2J'
     elf = assemble(f'.type "{name}", %function\n"{name}": nop\n')
-    assert names_of(elf, [0x1000]) == {'=cmd|"x",;\\x1b[2J': 1}
+    assert names_of([elf], [0x1000]) == {'=cmd|"x",;\\x1b[2J': 1}
     assert "\x1b" not in mcuperf("report").stdout
     assert '\n"\'=cmd|""x"",;\\x1b[2J",1,1,' in mcuperf("report", "--format", "csv").stdout
     assert mcuperf("export", "--format", "folded").stdout == '=cmd|"x",:\\x1b[2J 1\n'
@@ -108,14 +89,6 @@ def test_names_stay_text_in_every_format():
 def test_static_functions_of_one_name_are_told_apart_by_file(named):
     import_all(named())
     assert {"twin (named.c)", "twin (named_twin.c)", "holder"} <= set(column(report()))
-
-
-def test_several_images_each_name_their_own_addresses(named):
-    Path("list.txt").write_text("0\n8000000\n8000000\n5000000\n")
-    Path("boot.elf").write_bytes(named().read_bytes())
-    mcuperf("import", "list.txt", "boot.elf", named(at=0x8000000))
-    assert column(report("--by", "image,section,function")) == {
-        "boot.elf .text start": 1, "named.elf .text start": 2, "[unknown] [unknown] [unknown]": 1}
 
 
 def test_an_image_without_dwarf_has_names_and_says_what_it_lacks(named):
@@ -134,12 +107,9 @@ def test_what_has_no_names_is_refused_with_the_cause(named, conversion, cause):
     assert cause in message and "Pass the ELF" in message
 
 
-def test_an_image_cannot_be_moved(named):
-    assert "@ADDRESS" in complaint("record", f"{named()}@0x1000", "--from", "file:none")
-
-
-def test_a_cut_image_is_refused(named):
-    Path("cut.elf").write_bytes(named().read_bytes()[:5000])
+@pytest.mark.parametrize("size", [4, 30, 5000, -1])
+def test_a_cut_image_is_refused(named, size):
+    Path("cut.elf").write_bytes(named().read_bytes()[:size])
     assert "cut.elf is cut short" in complaint("record", "cut.elf", "--from", "file:none")
 
 

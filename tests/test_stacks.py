@@ -1,10 +1,11 @@
 """Call stacks from the emulated boards, against the stacks that the emulator saw."""
 
-import subprocess
+from pathlib import Path
 
 import emulator
 import judge
 import pytest
+from fixtures import split_off_debug_file
 from support import column, mcuperf, report
 
 ARRAYS = emulator.ROOT / "bench/workloads/arrays.c"
@@ -52,11 +53,46 @@ def test_the_emulators_own_stacks_are_those_of_the_source(run):
     assert truth[MAIN + ("outside",)] == 2 * 2_000_000 + 1
 
 
-def test_stacks_need_no_frame_rules(calls):
-    subprocess.run(["arm-none-eabi-objcopy", "--strip-debug", calls / "firmware.elf", "bare.elf"],
-                   check=True)
-    mcuperf("record", "bare.elf", "--from", f"file:{calls}/stream.bin")
-    assert_right(calls, recording="mcuperf.data")
+@pytest.mark.parametrize("stripped", judge.STRIPPED)
+@pytest.mark.parametrize("board, flags, clang", [
+    ("cortex-m3", "-O2", False), ("cortex-m3", "-O2", True), ("cortex-m0", "-Os", True)])
+def test_stacks_need_no_frame_rules_or_static_names(run, tmp_path, stripped, board, flags, clang):
+    verdict = judge.judge_stripped(run("calls.c", flags, board, clang=clang, hz=10007), stripped,
+                                   tmp_path)
+    assert not verdict.wrong
+    # A raw image has the code that is copied to RAM only where it is stored.
+    assert verdict.complete > (0.95 if "raw" in stripped else 0.98) * verdict.samples > 400
+
+
+def test_a_symbol_list_alone_names_the_pc_and_finishes_no_stack(calls):
+    Path("list.sym").write_text(emulator.output_of("arm-none-eabi-nm", "-S", calls / "firmware.elf"))
+    mcuperf("record", "list.sym", "--from", f"file:{calls}/stream.bin")
+    result = report()
+    assert column(result) == column(report("-i", calls / "mcuperf.data"))
+    assert result["incomplete"] == result["samples"]
+
+
+def test_stacks_go_through_a_placed_image(run):
+    out = run("tick.c")
+    emulator.output_of("arm-none-eabi-objcopy", "--strip-debug", "--change-addresses", "0x300000",
+                       out / "firmware.elf", "elsewhere.elf")
+    mcuperf("record", "elsewhere.elf@0", "--from", f"file:{out}/stream.bin")
+    assert judge.recorded_stacks("mcuperf.data") == judge.recorded_stacks(out / "mcuperf.data")
+
+
+def test_stacks_go_through_a_separate_debug_file(run):
+    out = run("opaque.c")
+    split_off_debug_file(out / "firmware.elf", "--strip-all")
+    mcuperf("record", "app.elf", "--from", f"file:{out}/stream.bin")
+    assert judge.recorded_stacks("mcuperf.data") == judge.recorded_stacks(out / "mcuperf.data")
+
+
+def test_assembly_is_unwound_where_its_instructions_allow(run):
+    out = run("assembly.c")
+    assert heavy_stacks(out) == {
+        ("PendSV_Handler",), ("PendSV_Handler", "choose_task"),
+        MAIN + ("untyped_entry", "leaf"), MAIN + ("frameless_switch",),
+        (judge.INCOMPLETE, "second_half", "leaf"), (judge.INCOMPLETE, "empty_rules")}
 
 
 def test_frame_rules_answer_where_instructions_cannot_be_followed(run):

@@ -7,6 +7,7 @@
 
 #include "cli/cli.h"
 #include "util/error.h"
+#include "util/text.h"
 
 enum { READ_BYTES = 1 << 14, LONGEST_LINE = 1 << 16 };
 
@@ -17,15 +18,24 @@ typedef struct {
     GString *out;
 } Asker;
 
+/* Returns where the number ends. strtoull() would take a tenth of the time. */
+static const char *parse_hex(const char *text, guint64 *number)
+{
+    text += text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? 2 : 0;
+    for (*number = 0; g_ascii_isxdigit(*text); text++)
+        *number = *number << 4 | (guint64)((*text & 0xF) + 9 * (*text >> 6));
+    return text;
+}
+
 /* GNU's takes SYMBOL and SYMBOL+OFFSET too. What is neither gets an answer all the same, since a
  * program may be waiting for it. Returns FALSE for that. */
 static gboolean parse_query(const Asker *self, char *text, guint64 *address)
 {
-    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
-        text += 3;
-    char *end = NULL;
-    *address = g_ascii_strtoull(g_strstrip(text), &end, 16);
-    if (g_ascii_isdigit(*text) || (*text && !*end))
+    text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    while (g_ascii_isspace(*text))
+        text++;
+    const char *end = parse_hex(text, address);
+    if (g_ascii_isdigit(*text) || (end > text && (!*end || g_ascii_isspace(*end))))
         return TRUE;
     char *plus = strrchr(text, '+');
     guint64 offset = plus ? g_ascii_strtoull(plus + 1, NULL, 0) : 0;

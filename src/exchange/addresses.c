@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "util/error.h"
+#include "util/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define NO_BREAK_SPACE "\xC2\xA0"
 #define TICKS_A_SECOND 1000000000U
 enum { MAX_FIELDS = 3, MAX_HEADING_LINES = 8, QUOTED_BYTES = 60 };
 

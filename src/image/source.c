@@ -1,7 +1,7 @@
 #include "image/source.h"
 
 #include "image/dwarf/inlines.h"
-#include "image/dwarf/line_table.h"
+#include "image/dwarf/line_rows.h"
 
 /* A line table, with the units that use it. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     guint first_line;
     Table *table;
     Cursor program;
-    GArray *rows; /* LineRow, by address; NULL until needed */
+    LineRows *rows; /* NULL until needed */
 } Sequence;
 
 struct Source {
@@ -163,7 +163,7 @@ Source *source_new(Object *object, const Symbols *symbols)
 void source_free(Source *self)
 {
     for (guint i = 0; i < self->sequences.elements->len; i++)
-        g_clear_pointer(&g_array_index(self->sequences.elements, Sequence, i).rows, g_array_unref);
+        g_clear_pointer(&g_array_index(self->sequences.elements, Sequence, i).rows, line_rows_free);
     spans_clear(&self->sequences);
     g_ptr_array_unref(self->tables);
     units_free(self->units);
@@ -173,13 +173,9 @@ void source_free(Source *self)
 
 static const LineRow *row_at(Sequence *sequence, guint64 address)
 {
-    if (!sequence->rows) {
-        LineSequence found;
-        sequence->rows = g_array_new(FALSE, FALSE, sizeof(LineRow));
-        line_table_run(&sequence->table->lines, &sequence->program, &found, sequence->rows);
-        g_array_sort(sequence->rows, compare_by_address);
-    }
-    return last_up_to(sequence->rows, address - sequence->shift);
+    if (!sequence->rows)
+        sequence->rows = line_rows_new(&sequence->table->lines, sequence->program);
+    return line_rows_at(sequence->rows, address - sequence->shift);
 }
 
 static Location location_in(const Table *table, guint file, guint line)
@@ -202,25 +198,24 @@ static Location listed_location(const Source *self, const Function *function, gu
 
 void source_locate(Source *self, guint64 address, GArray *locations)
 {
-    g_array_set_size(locations, 0);
     const Function *function = symbols_function_at(self->symbols, address);
     Sequence *sequence = spans_find(&self->sequences, address);
-    Location location = listed_location(self, function, address);
-    if (sequence) {
-        Table *table = sequence->table;
+    Table *table = sequence ? sequence->table : NULL;
+    if (table)
         load_table(self, table);
-        const LineRow *row = row_at(sequence, address);
-        location = location_in(table, row->file, row->line);
-        location.discriminator = row->discriminator;
-        for (const InlinedCall *call = inlines_find(table->inlines, address); call;
-             call = call->outer) {
-            location.function = call->name;
-            g_array_append_val(locations, location);
-            location = location_in(table, call->file, call->line);
-        }
+    const InlinedCall *call = table ? inlines_find(table->inlines, address) : NULL;
+    g_array_set_size(locations, call ? call->depth + 2 : 1);
+
+    Location *location = &g_array_index(locations, Location, 0);
+    const LineRow *row = table ? row_at(sequence, address) : NULL;
+    *location =
+        row ? location_in(table, row->file, row->line) : listed_location(self, function, address);
+    location->discriminator = row ? row->discriminator : 0;
+    for (; call; call = call->outer) {
+        location->function = call->name;
+        *++location = location_in(table, call->file, call->line);
     }
-    location.function = function ? function->name : NULL;
-    g_array_append_val(locations, location);
+    location->function = function ? function->name : NULL;
 }
 
 gboolean source_has_lines(const Source *self)

@@ -61,6 +61,12 @@ typedef struct {
     gboolean (*has_vector)(const Section *section, guint32 interrupt, guint32 address);
 } Architecture;
 
+static inline gboolean architecture_is_switch_helper(const Architecture *architecture,
+                                                     const char *name)
+{
+    return architecture->switch_helpers && g_str_has_prefix(name, architecture->switch_helpers);
+}
+
 extern const Architecture architecture_thumb;
 
 /* Returns NULL if we cannot unwind its stacks. */

@@ -20,6 +20,7 @@ typedef struct {
     gboolean followed;      /* paths have gone on from here in this state */
     gboolean never_returns; /* said of the call that ends here */
     gboolean is_data;       /* an instruction reads it */
+    gboolean may_be_table;  /* nothing says where exactly a table of cases ends */
     guint32 after_call;     /* as in the first path to come here */
     FrameState state;
 } Point;
@@ -63,9 +64,12 @@ static gboolean is_data(const Survey *self, guint32 address)
 /* A raw image, or a stripped library, has no symbols that mark its data. */
 static void note_data(Survey *self, const Instruction *instruction)
 {
+    gboolean is_table = instruction->kind == OP_JUMP_TABLE || instruction->kind == OP_JUMP_REGISTER;
     for (guint32 i = 0; i < instruction->data_bytes && is_inside(self, instruction->target + i);
-         i++)
-        point_at(self, instruction->target + i)->is_data = TRUE;
+         i++) {
+        Point *point = point_at(self, instruction->target + i);
+        *(is_table ? &point->may_be_table : &point->is_data) = TRUE;
+    }
 }
 
 static void leave(Survey *self, const FrameState *state, guint32 target)
@@ -115,8 +119,7 @@ static void jump_to_loaded_pc(Survey *self, const FrameState *state)
 static gboolean is_switch_helper(const Survey *self, guint32 address)
 {
     const Function *callee = symbols_function_at(self->image->symbols, address);
-    const char *prefix = self->architecture->switch_helpers;
-    return callee && prefix && g_str_has_prefix(callee->name, prefix);
+    return callee && architecture_is_switch_helper(self->architecture, callee->name);
 }
 
 static void call(Survey *self, const Instruction *instruction, Path *path)
@@ -230,7 +233,8 @@ static void follow_tables(Survey *self)
 {
     guint32 address = (guint32)self->function->start;
     while (is_inside(self, address) && self->has_table && self->progress == GOING) {
-        if (is_data(self, address)) {
+        if (is_data(self, address) ||
+            (point_at(self, address)->may_be_table && !point_at(self, address)->reached)) {
             address += self->architecture->step;
             continue;
         }

@@ -1,72 +1,150 @@
+/* A function starts where a call leads, and after code that neither runs on nor branches further.
+ * A false start costs only completeness, since no caller can be shown to lead there. */
 #include "unwind/unnamed.h"
 
 typedef struct {
     const Architecture *architecture;
     const Image *image;
-    GArray *starts; /* guint64 */
-} Finder;
+    GHashTable *called, *literals; /* addresses */
+    Spans functions;
 
-static gboolean is_unnamed_code(const Image *image, guint64 address)
+    /* Of the function that is being swept, which is the last of `functions`. */
+    gboolean is_open, has_stopped, has_just_called, has_computed_jump, has_saved_link;
+    guint64 furthest_branch;
+    guint guarded; /* instructions to come that may not run */
+} Sweep;
+
+typedef void (*Visitor)(Sweep *self, guint64 address, const Instruction *instruction);
+
+static gboolean is_jump(const Instruction *instruction)
 {
-    return object_code_at(image->code, address) && !symbols_function_at(image->symbols, address) &&
-           !symbols_mark_data(image->symbols, address);
+    return instruction->kind == OP_JUMP_TABLE || instruction->kind == OP_JUMP_REGISTER;
 }
 
-/* A pointer may as well lead to a case of a switch, so the code must start as a function does. */
-static void note_pointer(guint32 linked, gpointer context)
-{
-    Finder *self = context;
-    guint64 address = object_run_address(self->image->names, linked);
-    if (!is_unnamed_code(self->image, address))
-        return;
-    Instruction first =
-        self->architecture->decode(image_bytes_at(self->image, address), (guint32)address);
-    if (first.kind == OP_STORE && first.rn == self->architecture->sp && first.writeback < 0 &&
-        memchr(first.registers, (int)self->architecture->link, first.register_count))
-        g_array_append_val(self->starts, address);
-}
-
-static void note_calls(Finder *self, const Section *section)
+/* Data comes as NULL. */
+static void visit_code(Sweep *self, Visitor visit)
 {
     const Image *image = self->image;
-    for (guint64 address = section->start; address < section->end;) {
-        Instruction instruction =
-            self->architecture->decode(image_bytes_at(image, address), (guint32)address);
-        gboolean is_code = !symbols_mark_data(image->symbols, address);
-        gboolean leaves =
-            instruction.kind == OP_CALL ||
-            (instruction.kind == OP_BRANCH && symbols_function_at(image->symbols, address));
-        if (is_code && leaves && is_unnamed_code(image, instruction.target))
-            g_array_append_vals(self->starts, &(guint64){instruction.target}, 1);
-        address += is_code ? instruction.size : self->architecture->step;
+    GArray *sections = image->code->sections;
+    for (guint i = 0; i < sections->len; i++) {
+        const Section *section = &g_array_index(sections, Section, i);
+        if (!section->loaded || !section->holds_code || !cursor_left(&section->bytes))
+            continue;
+        self->is_open = FALSE;
+        for (guint64 address = section->start; address < section->end;) {
+            Instruction instruction =
+                self->architecture->decode(image_bytes_at(image, address), (guint32)address);
+            gboolean is_data =
+                symbols_mark_data(image->symbols, address) ||
+                g_hash_table_contains(self->literals, GUINT_TO_POINTER((guint)address));
+            /* Stripping can take the symbols that mark data too. */
+            for (guint32 at = 0; !is_data && !is_jump(&instruction) && at < instruction.data_bytes;
+                 at += self->architecture->step)
+                g_hash_table_add(self->literals, GUINT_TO_POINTER(instruction.target + at));
+            visit(self, address, is_data ? NULL : &instruction);
+            address += is_data ? self->architecture->step : instruction.size;
+        }
     }
+}
+
+static void note_call(Sweep *self, guint64 address, const Instruction *instruction)
+{
+    if (instruction &&
+        (instruction->kind == OP_CALL ||
+         (instruction->kind == OP_BRANCH && symbols_function_at(self->image->symbols, address))))
+        g_hash_table_add(self->called, GUINT_TO_POINTER(instruction->target));
+}
+
+static gboolean is_called(const Sweep *self, guint64 address)
+{
+    return g_hash_table_contains(self->called, GUINT_TO_POINTER((guint)address));
+}
+
+static gboolean moves_register(const Instruction *instruction, Operation kind, guint number)
+{
+    return instruction->kind == kind &&
+           memchr(instruction->registers, (int)number, instruction->register_count);
+}
+
+static gboolean saves_link(const Sweep *self, const Instruction *instruction)
+{
+    return instruction->writeback < 0 &&
+           moves_register(instruction, OP_STORE, self->architecture->link);
+}
+
+static gboolean starts_function(const Sweep *self, guint64 address, const Instruction *instruction)
+{
+    /* The link is saved once. A call may be one that does not return. */
+    if (saves_link(self, instruction) && (is_called(self, address) || self->has_stopped ||
+                                          (self->has_just_called && self->has_saved_link)))
+        return TRUE;
+    /* Assembly can call a place within itself, and Thumb-1 has no other long jump. */
+    if (self->is_open && address <= self->furthest_branch)
+        return FALSE;
+    /* The cases of a switch also follow code that has stopped. */
+    return is_called(self, address) ||
+           (instruction->kind != OP_NOP &&
+            (!self->is_open || (self->has_stopped && !self->has_computed_jump)));
+}
+
+static gboolean is_tail_call(const Sweep *self, guint32 target)
+{
+    Instruction first = self->architecture->decode(image_bytes_at(self->image, target), target);
+    return is_called(self, target) || symbols_function_at(self->image->symbols, target) ||
+           saves_link(self, &first);
+}
+
+static void note_flow(Sweep *self, const Instruction *instruction)
+{
+    const Architecture *architecture = self->architecture;
+    Operation kind = instruction->kind;
+    if (kind == OP_NOP)
+        return;
+    gboolean jumps = is_jump(instruction);
+    self->has_stopped = !self->guarded && (jumps || kind == OP_BRANCH || kind == OP_TRAP ||
+                                           moves_register(instruction, OP_LOAD, architecture->pc));
+    self->has_just_called = kind == OP_CALL || kind == OP_CALL_REGISTER;
+    self->has_saved_link |= saves_link(self, instruction);
+    self->guarded = self->guarded ? self->guarded - 1 : instruction->guarded;
+    self->has_computed_jump |= jumps && instruction->rn != architecture->link;
+    const Function *callee = symbols_function_at(self->image->symbols, instruction->target);
+    if (kind == OP_CALL && callee)
+        self->has_computed_jump |= architecture_is_switch_helper(architecture, callee->name);
+    if ((kind == OP_BRANCH || kind == OP_BRANCH_IF) && !is_tail_call(self, instruction->target))
+        self->furthest_branch = MAX(self->furthest_branch, instruction->target);
+}
+
+static void sweep_instruction(Sweep *self, guint64 address, const Instruction *instruction)
+{
+    GArray *functions = self->functions.elements;
+    if (symbols_function_at(self->image->symbols, address)) {
+        self->is_open = FALSE;
+        return;
+    }
+    if (instruction && starts_function(self, address, instruction)) {
+        g_array_append_vals(functions,
+                            &(Function){address, .name = "", .symbol = "", .is_sized = TRUE}, 1);
+        self->is_open = TRUE;
+        self->has_computed_jump = self->has_saved_link = FALSE;
+        self->furthest_branch = 0;
+    }
+    if (!self->is_open)
+        return;
+    g_array_index(functions, Function, functions->len - 1).end =
+        address + (instruction ? instruction->size : self->architecture->step);
+    if (instruction)
+        note_flow(self, instruction);
+    else
+        self->has_stopped = TRUE;
 }
 
 Spans unnamed_functions_find(const Architecture *architecture, const Image *image)
 {
-    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint64));
-    Finder finder = {architecture, image, starts};
-    GArray *sections = image->code->sections;
-    for (guint i = 0; i < sections->len; i++) {
-        const Section *section = &g_array_index(sections, Section, i);
-        if (section->loaded)
-            architecture->find_pointers(section, note_pointer, &finder);
-        if (section->loaded && section->holds_code && cursor_left(&section->bytes))
-            note_calls(&finder, section);
-    }
-    g_array_sort(starts, compare_by_address);
-
-    Spans functions = spans_new(sizeof(Function));
-    for (guint i = 0; i < starts->len; i++) {
-        guint64 start = g_array_index(starts, guint64, i);
-        guint64 limit = object_code_at(image->code, start)->end;
-        limit = i + 1 < starts->len ? MIN(limit, g_array_index(starts, guint64, i + 1)) : limit;
-        Function function = {start, start, .name = "", .symbol = ""};
-        while (function.end < limit && !symbols_function_at(image->symbols, function.end))
-            function.end += architecture->step;
-        if (function.end > start)
-            g_array_append_val(functions.elements, function);
-    }
-    spans_finish(&functions);
-    return functions;
+    g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) literals = g_hash_table_new(NULL, NULL);
+    Sweep sweep = {architecture, image, called, literals, spans_new(sizeof(Function))};
+    visit_code(&sweep, note_call);
+    visit_code(&sweep, sweep_instruction);
+    spans_finish(&sweep.functions);
+    return sweep.functions;
 }

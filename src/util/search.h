@@ -11,20 +11,22 @@ static inline gint compare_by_address(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-/* Returns how many elements start at or below `address`. */
+/* Returns how many elements, of `size` bytes each, start at or below `address`. */
+static inline guint count_sized_up_to(const GArray *array, gsize size, guint64 address)
+{
+    guint low = 0;
+    /* Written so that it compiles without a branch, which would be wrong half the time. */
+    for (guint left = array->len; left > 1;) {
+        guint half = left / 2;
+        low += *(const guint64 *)(void *)(array->data + (low + half) * size) <= address ? half : 0;
+        left -= half;
+    }
+    return low + (array->len && compare_by_address(array->data + low * size, &address) <= 0);
+}
+
 static inline guint count_up_to(GArray *array, guint64 address)
 {
-    gsize size = g_array_get_element_size(array);
-    guint low = 0;
-    guint high = array->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (compare_by_address(array->data + middle * size, &address) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_sized_up_to(array, g_array_get_element_size(array), address);
 }
 
 /* Returns the last element that starts at or below `address`, or NULL. */

@@ -2,7 +2,7 @@
 
 Spans spans_new(guint element_size)
 {
-    return (Spans){g_array_new(FALSE, FALSE, element_size), NULL};
+    return (Spans){g_array_new(FALSE, FALSE, element_size), element_size, NULL};
 }
 
 void spans_clear(Spans *self)
@@ -14,7 +14,7 @@ void spans_clear(Spans *self)
 void spans_finish(Spans *self)
 {
     GArray *elements = self->elements;
-    gsize size = g_array_get_element_size(elements);
+    gsize size = self->size;
     g_array_sort(elements, compare_by_address); /* it is stable */
     self->outer = g_renew(guint, self->outer, elements->len);
     for (guint i = 0; i < elements->len; i++) {

@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     GArray *elements;
+    guint size;   /* of one */
     guint *outer; /* for each, 1 + the last element before it that holds its start; or 0 */
 } Spans;
 
@@ -22,9 +23,8 @@ void spans_finish(Spans *spans);
 
 static inline gpointer spans_from(const Spans *spans, guint count, guint64 address)
 {
-    gsize size = g_array_get_element_size(spans->elements);
     for (; count; count = spans->outer[count - 1]) {
-        Span *span = (Span *)(void *)(spans->elements->data + (count - 1) * size);
+        Span *span = (Span *)(void *)(spans->elements->data + (gsize)(count - 1) * spans->size);
         if (address < span->end)
             return span;
     }
@@ -34,15 +34,14 @@ static inline gpointer spans_from(const Spans *spans, guint count, guint64 addre
 /* Of the elements that hold `address`, the one that starts last; or NULL. */
 static inline gpointer spans_find(const Spans *spans, guint64 address)
 {
-    return spans_from(spans, count_up_to(spans->elements, address), address);
+    return spans_from(spans, count_sized_up_to(spans->elements, spans->size, address), address);
 }
 
 /* The next after `found` that holds `address` too; or NULL. */
 static inline gpointer spans_find_next(const Spans *spans, gconstpointer found, guint64 address)
 {
-    gsize offset = (gsize)((const char *)found - spans->elements->data);
-    return spans_from(spans, spans->outer[offset / g_array_get_element_size(spans->elements)],
-                      address);
+    guint offset = (guint)((const char *)found - spans->elements->data);
+    return spans_from(spans, spans->outer[offset / spans->size], address);
 }
 
 static inline gboolean span_holds(Span span, guint64 address)

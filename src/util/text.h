@@ -3,6 +3,10 @@
 
 #include <glib.h>
 
+/* In UTF-8. Editors and spreadsheets put these into the files that people save. */
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
+
 /* Returns valid UTF-8 in which control characters, but for those in `kept`, and invalid bytes are
  * written as \xNN or \uNNNN. The caller frees it. `length` is -1 for a C string. */
 char *text_printable(const char *text, gssize length, const char *kept);

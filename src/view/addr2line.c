@@ -9,7 +9,7 @@ struct Addr2line {
     Addr2lineStyle style;
     guint address_digits;
     GArray *locations;
-    Map functions, files; /* a string of the image's -> as it is written */
+    Map functions, files; /* a string of the image's -> as it is written, a GString */
 };
 
 Addr2line *addr2line_new(const Images *images, const Addr2lineStyle *style)
@@ -22,90 +22,129 @@ Addr2line *addr2line_new(const Images *images, const Addr2lineStyle *style)
     return self;
 }
 
+static void text_free(gpointer text)
+{
+    g_string_free(text, TRUE);
+}
+
 void addr2line_free(Addr2line *self)
 {
     g_array_unref(self->locations);
-    map_clear(&self->functions, g_free);
-    map_clear(&self->files, g_free);
+    map_clear(&self->functions, text_free);
+    map_clear(&self->files, text_free);
     g_free(self);
 }
 
-/* printf would take most of the time. */
-static void write_number(GString *out, guint64 number, guint base, guint least_digits)
+/* Calls into GLib, and printf, would take most of the time. */
+static inline void put(GString *out, const char *text, gsize length)
 {
-    char digits[20];
+    if (out->len + length >= out->allocated_len) {
+        g_string_append_len(out, text, (gssize)length);
+        return;
+    }
+    memcpy(out->str + out->len, text, length);
+    out->len += length;
+    out->str[out->len] = '\0';
+}
+
+static inline void put_text(GString *out, const char *text)
+{
+    put(out, text, strlen(text));
+}
+
+static void put_decimal(GString *out, guint number)
+{
+    char digits[10];
     guint count = 0;
-    for (; number || count < least_digits; number /= base)
-        digits[sizeof digits - ++count] = "0123456789abcdef"[number % base];
-    g_string_append_len(out, digits + sizeof digits - count, count);
+    for (; number; number /= 10)
+        digits[sizeof digits - ++count] = (char)('0' + number % 10);
+    put(out, digits + sizeof digits - count, count);
 }
 
-static const char *function_text(Addr2line *self, const char *function)
+static void put_address(GString *out, guint64 address, guint least_digits)
 {
-    char *text = map_get(&self->functions, (guintptr)function, 0);
-    if (!text) {
-        g_autofree char *demangled =
-            self->style.demangle ? name_demangle_as_binutils(function) : NULL;
-        text = text_printable(demangled ? demangled : function, -1, "");
-        map_add(&self->functions, (guintptr)function, 0, text);
-    }
-    return text;
+    char text[2 + 16];
+    guint count = 0;
+    for (; address || count < least_digits; address >>= 4)
+        text[sizeof text - ++count] = "0123456789abcdef"[address & 0xF];
+    text[sizeof text - ++count] = 'x';
+    text[sizeof text - ++count] = '0';
+    put(out, text + sizeof text - count, count);
 }
 
-static const char *file_text(Addr2line *self, const Location *location)
+static const GString *keep(Map *kept, const char *key, const char *text, const char *ending)
 {
-    char *text = map_get(&self->files, (guintptr)location->file, 0);
-    if (!text) {
-        const char *path = self->style.sources ? source_finder_path(self->style.sources, location)
-                                               : location->file;
-        text = text_printable(self->style.base_names ? path_base_name(path) : path, -1, "");
-        map_add(&self->files, (guintptr)location->file, 0, text);
-    }
-    return text;
+    g_autofree char *printable = text_printable(text, -1, "");
+    GString *whole = g_string_append(g_string_new(printable), ending);
+    map_add(kept, (guintptr)key, 0, whole);
+    return whole;
+}
+
+static const GString *function_text(Addr2line *self, const char *function)
+{
+    const GString *text = map_get(&self->functions, (guintptr)function, 0);
+    if (text)
+        return text;
+    g_autofree char *demangled = self->style.demangle ? name_demangle_as_binutils(function) : NULL;
+    return keep(&self->functions, function, demangled ? demangled : function,
+                self->style.pretty ? " at " : "\n");
+}
+
+static const GString *file_text(Addr2line *self, const Location *location)
+{
+    const GString *text = map_get(&self->files, (guintptr)location->file, 0);
+    if (text)
+        return text;
+    const char *path = !location->file       ? "??"
+                       : self->style.sources ? source_finder_path(self->style.sources, location)
+                                             : location->file;
+    return keep(&self->files, location->file, self->style.base_names ? path_base_name(path) : path,
+                ":");
 }
 
 static void write_location(Addr2line *self, const Location *location, guint discriminator,
                            GString *out)
 {
     if (self->style.functions) {
-        g_string_append(out, location->function ? function_text(self, location->function) : "??");
-        g_string_append(out, self->style.pretty ? " at " : "\n");
+        const GString *function =
+            function_text(self, location->function ? location->function : "??");
+        put(out, function->str, function->len);
     }
-    g_string_append(out, location->file ? file_text(self, location) : "??");
-    g_string_append_c(out, ':');
+    const GString *file = file_text(self, location);
+    put(out, file->str, file->len);
     if (location->line)
-        write_number(out, location->line, 10, 1);
+        put_decimal(out, location->line);
     else
-        g_string_append_c(out, '?');
+        put_text(out, "?");
     if (location->line && discriminator) {
-        g_string_append(out, " (discriminator ");
-        write_number(out, discriminator, 10, 1);
-        g_string_append_c(out, ')');
+        put_text(out, " (discriminator ");
+        put_decimal(out, discriminator);
+        put_text(out, ")");
     }
-    g_string_append_c(out, '\n');
+    put_text(out, "\n");
 }
 
 void addr2line_write(Addr2line *self, guint64 asked, guint64 address, GString *out)
 {
     const Addr2lineStyle *style = &self->style;
     if (style->addresses) {
-        g_string_append(out, "0x");
-        write_number(out, asked, 16, self->address_digits);
-        g_string_append(out, style->pretty ? ": " : "\n");
+        put_address(out, asked, self->address_digits);
+        if (style->pretty)
+            put_text(out, ": ");
+        else
+            put_text(out, "\n");
     }
     Image *image = images_find(self->images, address);
     if (image)
         source_locate(image_source(image), address, self->locations);
     const Location *locations = (const Location *)(void *)self->locations->data;
     if (!image || (!locations[0].function && !locations[0].file)) {
-        g_string_append(out, !style->functions ? "??:0\n"
-                             : style->pretty   ? "?? ??:0\n"
-                                               : "??\n??:0\n");
+        put_text(out, !style->functions ? "??:0\n" : style->pretty ? "?? ??:0\n" : "??\n??:0\n");
         return;
     }
     for (guint i = 0; i < (style->inlines ? self->locations->len : 1); i++) {
         if (i && style->pretty)
-            g_string_append(out, " (inlined by) ");
+            put_text(out, " (inlined by) ");
         /* GNU's repeats the innermost discriminator at each level. */
         write_location(self, &locations[i], locations[0].discriminator, out);
     }

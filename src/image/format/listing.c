@@ -3,9 +3,8 @@
 #include "image/format/formats.h"
 #include "image/names.h"
 #include "util/error.h"
+#include "util/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define NO_BREAK_SPACE "\xC2\xA0"
 enum { QUOTED_BYTES = 60 };
 
 /* A function of no stated size reaches to the next symbol. If that is too far away to be in the

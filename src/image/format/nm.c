@@ -16,11 +16,13 @@ static const struct {
     {"^\\s*" NAME "\\s*\\|\\s*" HEX "\\s*\\|\\s*" CLASS "\\s*\\|[^|]*\\|\\s*(?:" HEX ")?\\s*\\|", 2,
      4, 3, 1},
     {"^\\s*" NAME "\\s+" CLASS "\\s+" HEX "(?:\\s+" HEX ")?\\s*" THEN_A_LINE, 3, 4, 2, 1},
-    {"^\\s*(?:0x)?([[:xdigit:]]{4,16})\\s+()()([^\\s[:digit:]]\\S*)$", 1, 2, 3, 4},
+    {"^\\s*(?:0x)?([[:xdigit:]]{4,16})\\s+()()([^\\s[:digit:]]\\S+)$", 1, 2, 3, 4},
 };
 
-/* These have no address. */
-#define UNDEFINED "^\\s+[uvw]\\s+\\S|^\\S.*\\s[uvw]$|\\|\\s*\\|\\s*[uvw]\\s*\\||^\\s*#"
+/* These have no address, or no name. */
+#define UNDEFINED                                                                                  \
+    "^\\s*[[:xdigit:]]+\\s[a-z?]$|^\\s+[uvw]\\s+\\S|^\\S.*\\s[uvw]$|\\|\\s*\\|\\s*[uvw]\\s*\\||^"  \
+    "\\s*#"
 
 static guint commonest_form(const Listing *listing, guint *lines)
 {

@@ -3,7 +3,7 @@
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
 size, stacks, stripped, shares, intervals, speed, names, lookups and large.
 
-IMAGES in the environment can name more ELF or COFF files, with spaces between, for names and lookups.
+For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
 
 import os
@@ -163,7 +163,7 @@ def speed() -> None:
 
 def images() -> dict[str, Path]:
     ours = {"Lua": performed([Run(workloads.lua())])[0].out / "firmware.elf"}
-    return ours | {Path(path).name: Path(path) for path in shlex.split(os.environ.get("IMAGES", ""))}
+    return ours | {path.name: path for path in map(Path, shlex.split(os.environ.get("IMAGES", "")))}
 
 
 def names() -> None:
@@ -181,7 +181,8 @@ def lookups() -> None:
     def row(name: str, image: Path) -> list[str]:
         population = sorted(name_truth.read_truth(image).functions)
         addresses = symbolizers.write_addresses(population, 200_000, OUT / "addresses.txt")
-        ours, *peers = [symbolizers.seconds_for(tool, image, addresses) for tool in symbolizers.TOOLS]
+        ours, *peers = [symbolizers.seconds_for(tool, image, addresses)
+                        for tool in symbolizers.TOOLS]
         fastest = min((seconds for seconds in peers if seconds), default=None)
         return [name, *(f"{seconds:.3f}" if seconds else "-" for seconds in [ours, *peers]),
                 f"{fastest / ours:.1f}" if fastest and ours else "-"]
@@ -195,7 +196,7 @@ def large() -> None:
     elf = big_image.link_copies(objects, 100, OUT / "big")
     functions = emulator.functions_of(elf)
     last = hex(max(start for start, _, name in functions if name.endswith("luaV_execute")) + 64)
-    table(f"First answer from {elf.stat().st_size / 2**20:.0f} MiB, with {len(functions):,} functions",
+    table(f"First answer from {elf.stat().st_size / 2**20:.0f} MiB, {len(functions):,} functions",
           ["Tool", "Seconds", "Peak memory"],
           ([tool, f"{timing.seconds:.2f}", f"{timing.kilobytes / 1024:.0f} MiB"]
            for tool, command in symbolizers.TOOLS.items()

@@ -60,7 +60,8 @@ def read_coff(path: Path) -> tuple[list[Symbol], Any, int]:
     def name_at(offset: int) -> str:
         zero, index = struct.unpack_from("<II", data, offset)
         start = symbols_at + 18 * symbol_count + index
-        return (data[offset:offset + 8] if zero else data[start:start + 256]).split(b"\0")[0].decode()
+        text = data[offset:offset + 8] if zero else data[start:start + 256]
+        return text.split(b"\0")[0].decode()
 
     ends, debug = {}, {}
     for number, at in enumerate(range(22 + optional, 22 + optional + 48 * section_count, 48), 1):

@@ -14,6 +14,7 @@ from name_truth import Truth, stem
 
 TOOLS = {"mcuperf": [str(emulator.mcuperf_path()), "addr2line"], "GNU": ["addr2line"],
          "LLVM": ["llvm-addr2line"], "elfutils": ["eu-addr2line"]}
+PLACE = re.compile(r"(?:.*[/\\])?(.*?):(\d+)(?::\d+)?(?: \(discriminator \d+\))?")
 PATIENCE = 5  # seconds; a peer that needs more is not the fastest
 
 
@@ -36,9 +37,9 @@ class Score:
 
 def parse_answers(output: str) -> dict[int, Answer]:
     answers = {}
-    for address, text in re.findall(r"^0x([0-9a-f]+)\n(.*?)(?=^0x[0-9a-f]+\n|\Z)", output, re.M | re.S):
-        lines = text.splitlines()
-        place = re.fullmatch(r"(?:.*[/\\])?(.*?):(\d+)(?::\d+)?(?: \(discriminator \d+\))?", lines[1])
+    for text in re.split(r"^0x(?=[0-9a-f]+$)", output, flags=re.M)[1:]:
+        address, *lines = text.splitlines()
+        place = PLACE.fullmatch(lines[1])
         answers[int(address, 16)] = Answer(stem(lines[-2]), place[1] if place else "",
                                            int(place[2]) if place else 0)
     return answers

@@ -20,8 +20,9 @@ def assemble(text, *flags, at=0x1000, name="code.elf"):
 
 def function(name, size, body=None):
     """Assembly for a function. One of size 0 has four bytes of code."""
-    return (f'.type "{name}", %function\n"{name}": {body or f".rept {size // 2 or 2}; nop; .endr"}\n'
-            + (f'.size "{name}", {size}\n' if size else ""))
+    body = body or f".rept {size // 2 or 2}; nop; .endr"
+    ending = f'.size "{name}", {size}\n' if size else ""
+    return f'.type "{name}", %function\n"{name}": {body}\n' + ending
 
 
 def link_for(target, *flags, sources=NAMED, name="other.elf"):
@@ -73,7 +74,8 @@ def as_input(addresses):
 def look_up(images, addresses, *flags):
     """The lines of `addr2line -f -p -s`, such as "main at main.c:3"."""
     exes = [word for image in images for word in ("-e", image)]
-    return mcuperf("addr2line", "-fps", *flags, *exes, input=as_input(addresses)).stdout.splitlines()
+    result = mcuperf("addr2line", "-fps", *flags, *exes, input=as_input(addresses))
+    return result.stdout.splitlines()
 
 
 def functions_at(images, addresses, *flags):

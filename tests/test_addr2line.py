@@ -40,7 +40,8 @@ def test_a_64_bit_image_has_16_digits():
 
 def test_odd_input_is_answered_as_gnu_answers_it(named):
     elf = named("-O2 -gdwarf-4", at=0x1000)
-    text = "0x1004\n0X1004\n  1004\r\n1004 and more\n0x1004:0x3ffb0000\n\nholder\nholder+4\nnobody\n1006"
+    text = ("0x1004\n0X1004\n  1004\r\n1004 and more\n0x1004:0x3ffb0000\n"
+            "\nholder\nholder+4\nnobody\n1006")
     gnu = subprocess.run([GNU, "-af", "-e", elf], input=text, text=True, capture_output=True).stdout
     ours = mcuperf("addr2line", "-af", "-e", elf, input="\ufeff" + text).stdout
     assert ours.splitlines()[1::3] == gnu.splitlines()[1::3]

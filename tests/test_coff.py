@@ -27,8 +27,8 @@ def coff(sections, symbols, flags=0x0103, order="<", target=0x9D):
     start = 22 + 28 + 48 * len(sections)
     headers, data = b"", b""
     for name, load, run, size, contents, kind, page in sections:
-        headers += name_field(name) + struct.pack(f"{order}9IHH", load, run, size, start + len(data),
-                                                  0, 0, 0, 0, kind, 0, page)
+        headers += name_field(name) + struct.pack(f"{order}9IHH", load, run, size,
+                                                  start + len(data), 0, 0, 0, 0, kind, 0, page)
         data += contents
     table = b"".join(name_field(name) + struct.pack(f"{order}IhHBB", value, number, 4, kind, extra)
                      + b"\xff" * 18 * extra for name, value, number, kind, extra in symbols)
@@ -42,7 +42,8 @@ def coff(sections, symbols, flags=0x0103, order="<", target=0x9D):
 @pytest.fixture
 def c28x():
     elf = assemble('.file 1 "C:/ti/motor.c"\n'
-                   ".loc 1 10\nnop\nnop\n.loc 1 11\nnop\nnop\n.loc 1 20\nnop\nnop", "-Wa,--gdwarf-3")
+                   ".loc 1 10\nnop\nnop\n.loc 1 11\nnop\nnop\n.loc 1 20\nnop\nnop",
+                   "-Wa,--gdwarf-3")
     dwarf = [(name, 0, 0, size, Path(elf).read_bytes()[at:at + size], COPY, 0)
              for name in (".debug_info", ".debug_abbrev", ".debug_line", ".debug_str")
              for at, size in [section_of(elf, name)]]

@@ -18,6 +18,11 @@ TARGETS = ["powerpc-none-eabi", "mips-none-elf", "riscv32-none-elf", "msp430-non
            "aarch64-none-elf", "aarch64_be-none-elf", "x86_64-none-elf", "i386-none-elf"]
 
 
+def link_for_xtensa():
+    output_of("xtensa-lx106-elf-gcc", "-O2", "-g", "-nostdlib", "-estart", *NAMED, "-o", "x.elf")
+    return "x.elf"
+
+
 def as_llvm_sees(elf, addresses):
     answers = json.loads(output_of("llvm-symbolizer", "--output-style=JSON", "-e", elf,
                                    *map(hex, addresses)))
@@ -27,7 +32,7 @@ def as_llvm_sees(elf, addresses):
 
 
 def as_we_see(images, addresses):
-    return [re.sub(r" \(discriminator \d+\)", "", line) for line in look_up(images, addresses, "-i")]
+    return [line.partition(" (discriminator")[0] for line in look_up(images, addresses, "-i")]
 
 
 def assert_like_llvm(elf):
@@ -50,8 +55,7 @@ def test_rarer_encodings_agree_with_llvm(flags):
 
 
 def test_xtensa_agrees_with_llvm():
-    output_of("xtensa-lx106-elf-gcc", "-O2", "-g", "-nostdlib", "-e", "start", *NAMED, "-o", "x.elf")
-    assert_like_llvm("x.elf")
+    assert_like_llvm(link_for_xtensa())
 
 
 @pytest.mark.parametrize("method", ["zlib-gabi", "zlib-gnu", "zstd"])
@@ -76,7 +80,8 @@ def test_aranges_are_not_needed(named, aranges):
 def test_entries_as_armcc_and_old_gcc_write_them():
     """A name given twice, a form given in the entry, an origin in another unit, a vendor's tag, and
     zeroes after a unit's end."""
-    elf = assemble('.file 1 "a.c"\n' + function("outer", 4, ".Lf: .loc 1 7\nnop\n.loc 1 2\nnop") + """
+    code = function("outer", 4, '.file 1 "a.c"\n.Lf: .loc 1 7\nnop\n.loc 1 2\nnop')
+    elf = assemble(code + """
         .section .debug_abbrev
         .byte 1, 0x11, 1, 0x10, 6, 0, 0
         .byte 2, 0x2e, 0, 3, 8, 3, 8, 0, 0
@@ -123,8 +128,9 @@ def test_a_debug_file_is_found_by_its_link_and_recorded(named, strip, place):
     assert list(column(report("--by", "image"))) == ["app.elf"]
 
 
-@pytest.mark.parametrize("images", [["app.elf@0x5000", "app.debug"], ["app.debug", "app.elf@0x5000"],
-                                    ["app.debug@0x5000"]], ids=" ".join)
+@pytest.mark.parametrize("images", [
+    ["app.elf@0x5000", "app.debug"], ["app.debug", "app.elf@0x5000"], ["app.debug@0x5000"]],
+    ids=" ".join)
 def test_a_debug_file_can_be_given_and_moves_with_its_code(named, images):
     elf = named(at=0x1000)
     split_off_debug_file(elf, "--strip-all", link=False)
@@ -160,8 +166,8 @@ def test_damage_to_one_unit_costs_no_other_and_brings_a_warning(named, section, 
     second = range(symbols(elf)["other_holder"], code_addresses(elf)[-1], 2)
     assert as_we_see(["damaged.elf"], second) == as_llvm_sees(elf, second)
     assert names_of(["damaged.elf"], code_addresses(elf))["holder"] > 0
-    assert report("--by", "line")["warnings"] == [
-        f"{Path('damaged.elf').resolve()}: the DWARF of 1 unit is damaged, so some lines are unknown."]
+    [warning] = report("--by", "line")["warnings"]
+    assert "damaged.elf: the DWARF of 1 unit is damaged" in warning
     assert "damaged.elf: the DWARF" in mcuperf("addr2line", "-e", "damaged.elf", "1000").stderr
 
 
@@ -217,8 +223,7 @@ def test_frame_rules_of_a_whole_program_agree_with_readelf(calls):
 
 
 def test_xtensa_frame_rules_agree_with_readelf():
-    output_of("xtensa-lx106-elf-gcc", "-O2", "-g", "-nostdlib", "-e", "start", *NAMED, "-o", "x.elf")
-    assert_rules_like_readelf("x.elf")
+    assert_rules_like_readelf(link_for_xtensa())
 
 
 def test_frame_rules_split_over_both_sections_are_all_read():

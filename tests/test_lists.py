@@ -122,7 +122,8 @@ def other_case(text):
 
 AS_SAVED = {
     "clean": str, "crlf": lambda text: text.replace("\n", "\r\n"),
-    "bom": lambda text: "\ufeff" + text, "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "bom": lambda text: "\ufeff" + text,
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "title": lambda text: "Symbols of the motor controller, build 12\n" + text,
     "case": other_case, "no last newline": str.rstrip,
     "trailing blanks": lambda text: text.replace("\n", " \t\n"),
@@ -185,18 +186,20 @@ def test_a_veneer_and_a_region_come_from_an_armlink_map():
 
 @pytest.mark.parametrize("way", AS_SAVED)
 def test_a_gpa_file_gives_lines_too(way):
-    assert look_up([saved(AS_SAVED[way](GPA))], [0x1001, 0x1009, 0x100A, 0x1019, 0x101F, 0x1020]) == [
+    listing = saved(AS_SAVED[way](GPA))
+    assert look_up([listing], [0x1001, 0x1009, 0x100A, 0x1019, 0x101F, 0x1020]) == [
         "main at main.c:10", "main at main.c:11", "?? ??:0", "test at test.c:5", "test at test.c:7",
         "?? ??:0"]
 
 
 def test_a_modules_list_is_placed_by_its_start():
-    module = saved("[FUNCTIONS]\ninit 00000034..0000003F\n[SOURCE LINES]\nFile: s.Init\n9 00000034\n")
+    module = saved("[FUNCTIONS]\ninit 0034..003F\n[SOURCE LINES]\nFile: s.Init\n9 0034\n")
     assert look_up([f"{module}@&FC020000"], [0xFC020034, 0x34]) == ["init at s.Init:9", "?? ??:0"]
 
 
 @pytest.mark.parametrize("text, message", [
     ("08000000 T main\n0800001c T\x20\x20x\n0800zzzz T broken\n", "line 3: '0800zzzz T broken'"),
+    ("0800zzzz T broken\n08000000 T main\n", "line 1: '0800zzzz T broken'"),
     ("[FUNCTIONS]\nmain 2000..1000\n", "line 2: 'main 2000..1000'"),
     ("[SOURCE LINES]\n10 00001000\n", "File: main.c"),
     ("".join(f"{134217728 + 14 * i} T f{i}\n" for i in range(40)), "decimal"),

@@ -114,8 +114,9 @@ def test_the_missing_image_can_be_added_later_and_one_that_overlaps_replaces(nam
 def esp_rom(name, machine, body_at, extra=""):
     """Like Espressif's: untyped trampolines at fixed places, and then the functions."""
     Path("roms").mkdir(exist_ok=True)
-    text = (f".global __call_memcpy, __call_strlen\n__call_memcpy: nop\n__call_strlen: nop\n{extra}\n"
-            f".org 0x20\n{function('reset', 4, 'nop')}.org {body_at}\n{function('memcpy', 4, 'nop')}")
+    text = (".global __call_memcpy, __call_strlen\n__call_memcpy: nop\n__call_strlen: nop\n"
+            f"{extra}\n.org 0x20\n{function('reset', 4, 'nop')}"
+            f".org {body_at}\n{function('memcpy', 4, 'nop')}")
     return assemble_for(machine, text, at=0x40000000, name=f"roms/{name}_rom.elf")
 
 
@@ -166,18 +167,26 @@ def test_the_rom_is_found_for_a_recording_that_was_made_without_it(monkeypatch):
 def test_no_rom_is_taken_for_firmware_of_another_chip(monkeypatch):
     esp_rom("esp32c3_rev3", RISCV, 0x100)
     monkeypatch.setenv("ESP_ROM_ELF_DIR", "roms")
-    other = assemble_for(RISCV, ".global stack\n.set stack, 64\n" + function("f", 4))
+    other = assemble_for(RISCV, ".global memcpy, strlen\n.set memcpy, 0x40000000\n"
+                         ".set strlen, 0x40000080\n" + function("f", 4))
     assert functions_at([other], [0x40000100]) == ["??"]
 
 
 def test_where_revisions_of_the_rom_differ_none_is_guessed(monkeypatch):
     esp_rom("esp32c3_rev0", RISCV, 0x200)
-    newer = esp_rom("esp32c3_rev3", RISCV, 0x100, ".global __call_newer\n__call_newer: nop")
+    newer = esp_rom("esp32c3_rev3", RISCV, 0x100)
     monkeypatch.setenv("ESP_ROM_ELF_DIR", "roms")
     assert names_of([esp_app(RISCV, "ESP32C3")], IN_ROM) == {
         "memcpy [trampoline]": 1, "strlen [trampoline]": 1, "reset": 1, "[unknown] in mask ROM": 1}
     assert f"--image {os.path.abspath(newer)}" in mcuperf("report").stderr
     assert column(report("--image", newer)) == NAMES_IN_ROM
 
-    needs_newer = esp_app(RISCV, "ESP32C3", ".global newer\n.set newer, 0x40000008")
-    assert names_of([needs_newer], IN_ROM) == NAMES_IN_ROM
+
+def test_a_revision_is_ruled_out_only_if_much_of_it_does_not_fit(monkeypatch):
+    esp_rom("esp32p4_rev0", RISCV, 0x200)
+    esp_rom("esp32p4_rev300", RISCV, 0x100, ".global __call_a, __call_b\n__call_a: nop\n__call_b:")
+    monkeypatch.setenv("ESP_ROM_ELF_DIR", "roms")
+    one = ".global a, b\n.set a, 0x40000008"
+    assert functions_at([esp_app(RISCV, extra=one)], [0x40000100]) == ["??"]
+    assert functions_at([esp_app(RISCV, extra=f"{one}\n.set b, 0x4000000c")], [0x40000100]) == [
+        "memcpy"]

@@ -65,7 +65,7 @@ def test_stacks_need_no_frame_rules_or_static_names(run, tmp_path, stripped, boa
 
 
 def test_a_symbol_list_alone_names_the_pc_and_finishes_no_stack(calls):
-    Path("list.sym").write_text(emulator.output_of("arm-none-eabi-nm", "-S", calls / "firmware.elf"))
+    Path("list.sym").write_text(emulator.output_of("llvm-nm", "-S", calls / "firmware.elf"))
     mcuperf("record", "list.sym", "--from", f"file:{calls}/stream.bin")
     result = report()
     assert column(result) == column(report("-i", calls / "mcuperf.data"))
@@ -153,6 +153,12 @@ def test_a_process_stack_ends_at_its_tasks_entry(run, board):
     out = run("process_stack.c", board=board, hz=3000)
     assert heavy_stacks(out) == {("task", "task_step"), ("task", "task_step", "task_leaf"),
                                  ("SysTick_Handler", "tick_work")}
+    assert report("-i", out / "mcuperf.data")["incomplete"] == 0
+
+
+def test_a_task_that_keeps_no_return_address_is_a_root(run):
+    out = run("process_stack.c", "-DENDLESS", hz=3000)
+    assert {("task",), ("task", "task_step")} <= heavy_stacks(out)
     assert report("-i", out / "mcuperf.data")["incomplete"] == 0
 
 

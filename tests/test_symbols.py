@@ -33,8 +33,8 @@ def test_one_rule_chooses_among_aliases(first, second):
     assert functions_at([elf], [0x1002]) == ["zz"]
 
 
-@pytest.mark.parametrize("label", ["$t.1", "$d.realdata", ".LBB3_1", "??loop_0", "$C$L12", ".text_3",
-                                   "C$$EXIT", "$10"])
+@pytest.mark.parametrize("label", ["$t.1", "$d.realdata", ".LBB3_1", "??loop_0", "$C$L12",
+                                   ".text_3", "C$$EXIT", "$10"])
 def test_a_compilers_label_names_nothing_even_if_typed_as_a_function(label):
     elf = assemble(function("real", 0) + function(label, 0), "-Wa,-L", "-Wl,--discard-none")
     assert label in output_of("llvm-readelf", "-sW", elf)
@@ -127,7 +127,7 @@ def table_names(*flags, columns="80"):
 
 
 def test_long_names_are_shortened_to_fit_but_stay_apart(templates):
-    names_of([templates], [start for name, start in symbols(templates).items() if "Another" in name])
+    names_of([templates], [at for name, at in symbols(templates).items() if "Another" in name])
     names, table = table_names()
     assert names == ["dsp::a_rather_long_namespace::Pipeline<…>::run"]
     assert table_names(columns="50")[0] == ["…::Pipeline<…>::run"]

@@ -19,7 +19,7 @@ gboolean debug_file_fits(const Object *debug, const Object *code)
 {
     Cursor id = build_id_of(debug);
     Cursor code_id = build_id_of(code);
-    if (cursor_left(&id) && cursor_left(&id) == cursor_left(&code_id) &&
+    if (id.at && code_id.at && cursor_left(&id) == cursor_left(&code_id) &&
         memcmp(id.at, code_id.at, cursor_left(&id)) != 0)
         return FALSE;
     guint matches = 0;

@@ -19,18 +19,39 @@ static GHashTable *absolute_symbols(const GPtrArray *files)
     return symbols;
 }
 
-/* How many of them the ROM has at the same address, as a function or as its trampoline. */
+/* How many of them the ROM has at the same address, as a function or as its trampoline. It is 0 if
+ * the ROM has most of them elsewhere, as another chip's does. */
 static guint count_agreements(const Object *rom, GHashTable *wanted)
 {
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) agreed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < rom->symbols->len; i++) {
         const RawSymbol *symbol = &g_array_index(rom->symbols, RawSymbol, i);
         gsize skipped = g_str_has_prefix(symbol->name, TRAMPOLINE) ? strlen(TRAMPOLINE) : 0;
         RawSymbol *twin = g_hash_table_lookup(wanted, symbol->name + skipped);
-        if (twin && twin->address == symbol->address && object_code_at(rom, symbol->address))
+        if (!twin || !object_code_at(rom, symbol->address))
+            continue;
+        g_hash_table_add(known, twin);
+        if (twin->address == symbol->address)
             g_hash_table_add(agreed, twin);
     }
-    return g_hash_table_size(agreed);
+    guint count = g_hash_table_size(agreed);
+    return 2 * count > g_hash_table_size(known) ? count : 0;
+}
+
+/* Symbols come and go between revisions that can all run one application, so only a far lower count
+ * rules one out. */
+static void keep_likely(GPtrArray *roms, GHashTable *wanted, guint least)
+{
+    g_autofree guint *counts = g_new(guint, roms->len);
+    guint most = 0;
+    for (guint i = 0; i < roms->len; i++) {
+        counts[i] = count_agreements(roms->pdata[i], wanted);
+        most = MAX(most, counts[i]);
+    }
+    for (guint i = roms->len; i > 0; i--)
+        if (counts[i - 1] < least || 3 * counts[i - 1] < 2 * most)
+            g_ptr_array_remove_index(roms, i - 1);
 }
 
 static gint compare_names(gconstpointer first, gconstpointer second)
@@ -77,33 +98,25 @@ void esp_roms_add(GPtrArray *files, const MemoryMap **memory, GPtrArray *warning
     if (!wanted || (!chip && g_hash_table_size(wanted) == 0))
         return;
     g_autoptr(GPtrArray) paths = list_roms(directory, chip);
-    g_autoptr(GPtrArray) best = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
-    guint most = chip ? 0 : 1;
+    g_autoptr(GPtrArray) roms = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(Object) rom = object_open(paths->pdata[i], (Placement){0}, &cause);
-        if (!rom) {
+        if (!rom)
             g_ptr_array_add(warnings, g_strdup(cause->message));
-            continue;
-        }
-        Machine machine = ((const Object *)files->pdata[0])->machine;
-        guint agreements = count_agreements(rom, wanted);
-        if (agreements < most || (!chip && machine != rom->machine))
-            continue;
-        if (agreements > most)
-            g_ptr_array_set_size(best, 0);
-        most = agreements;
-        g_ptr_array_add(best, g_steal_pointer(&rom));
+        else if (chip || rom->machine == ((const Object *)files->pdata[0])->machine)
+            g_ptr_array_add(roms, g_steal_pointer(&rom));
     }
-    if (best->len == 0)
+    keep_likely(roms, wanted, chip ? 0 : 1);
+    if (roms->len == 0)
         return;
-    if (!chip && memory_of_rom(best->pdata[0]) == memory_of_rom(best->pdata[best->len - 1]))
-        *memory = memory_of_rom(best->pdata[0]);
-    if (is_covered(files, best->pdata[0]))
+    if (!chip && memory_of_rom(roms->pdata[0]) == memory_of_rom(roms->pdata[roms->len - 1]))
+        *memory = memory_of_rom(roms->pdata[0]);
+    if (is_covered(files, roms->pdata[0]))
         return;
-    for (guint i = 0; i < best->len; i++)
-        ((Object *)best->pdata[i])->is_tentative = best->len > 1;
-    g_ptr_array_extend_and_steal(files, g_steal_pointer(&best));
+    for (guint i = 0; i < roms->len; i++)
+        ((Object *)roms->pdata[i])->is_tentative = roms->len > 1;
+    g_ptr_array_extend_and_steal(files, g_steal_pointer(&roms));
 }
 
 char *esp_rom_hint(const GPtrArray *files, const MemoryMap *memory)

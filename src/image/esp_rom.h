@@ -1,7 +1,7 @@
 /* Finds the ELF file of an Espressif chip's mask ROM in $ESP_ROM_ELF_DIR, which ESP-IDF sets.
  *
  * An application does not say which revision of the chip it will run on, and functions lie
- * elsewhere in each. So every revision that has what the application calls is taken, as tentative
+ * elsewhere in each. So every revision that could run it is taken, as tentative
  * if there are several. */
 #pragma once
 

@@ -44,13 +44,7 @@ char *image_damage(const Image *self)
                            self->names->path, bad_units, plural(bad_units));
 }
 
-char *image_line_trouble(const Image *self)
+gboolean image_lacks_lines(const Image *self)
 {
-    char *damage = image_damage(self);
-    if (damage || !self->source || source_has_lines(self->source))
-        return damage;
-    return g_strdup_printf("%s has no source lines.\n%s", self->path,
-                           self->names->kind == OBJECT_LINKED
-                               ? "They come from building with -g, which changes no code."
-                               : "They come from the ELF file, or from a GPA file.");
+    return self->source && !source_has_lines(self->source);
 }

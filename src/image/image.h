@@ -29,7 +29,9 @@ static inline Cursor image_bytes_at(const Image *image, guint64 address)
     return object_bytes_at(image->code, address);
 }
 
-/* Both give a warning for the caller to free, or NULL if there is no cause. Ask after the look-ups,
- * which are what finds damage. The second also warns of an image that has no lines at all. */
+/* A warning for the caller to free, or NULL. Ask after the look-ups, which are what finds damage.
+ */
 char *image_damage(const Image *image);
-char *image_line_trouble(const Image *image);
+
+/* Whether lines were sought in it, and it has none at all. */
+gboolean image_lacks_lines(const Image *image);

@@ -121,6 +121,15 @@ static void warn_of_outside(Loader *self, Span seen)
     warn(self, "no image has the code in %s, at %s.\n%s", name, addresses->str, hint);
 }
 
+/* Images after the first are often ROMs, which nobody can build again. */
+static const char *advice_on_lines(const Image *image, gboolean is_first)
+{
+    if (!is_first)
+        return "";
+    return image->names->kind == OBJECT_LINKED ? "\nBuild it with -g, which changes no code."
+                                               : "\nPass the ELF file, or a GPA file.";
+}
+
 static void check_images(Loader *self, const GArray *outside)
 {
     const Grouping *grouping = &self->profile->query.grouping;
@@ -134,9 +143,11 @@ static void check_images(Loader *self, const GArray *outside)
         warn(self, "%s", (const char *)images->warnings->pdata[i]);
     for (guint i = 0; i < images->all->len; i++) {
         Image *image = images->all->pdata[i];
-        char *trouble = needs_lines ? image_line_trouble(image) : NULL;
-        if (trouble)
-            g_ptr_array_add(self->profile->warnings, trouble);
+        g_autofree char *damage = image_damage(image);
+        if (damage)
+            warn(self, "%s", damage);
+        else if (needs_lines && image_lacks_lines(image))
+            warn(self, "%s has no source lines.%s", image->path, advice_on_lines(image, i == 0));
         if (image->names->caveat)
             warn(self, "%s: %s.", image->path, image->names->caveat);
     }

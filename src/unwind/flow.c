@@ -138,6 +138,15 @@ static void call(Survey *self, const Instruction *instruction, Path *path)
         g_array_append_val(self->doubtful, *path);
 }
 
+/* A task's endless loop need not keep its return address, so it can meet its own start without it.
+ */
+static gboolean can_meet(const Point *point, const Path *path)
+{
+    return states_agree(&point->state, &path->state) &&
+           (state_can_return(&point->state) == state_can_return(&path->state) ||
+            !(path->after_call || point->after_call));
+}
+
 /* Records that `path` comes to its address. Returns whether there is anything new to follow. */
 static gboolean arrive(Survey *self, Path *path)
 {
@@ -146,7 +155,7 @@ static gboolean arrive(Survey *self, Path *path)
         point->reached = TRUE;
         point->after_call = path->after_call;
         point->state = path->state;
-    } else if (path->guarded || states_agree(&point->state, &path->state)) {
+    } else if (path->guarded || can_meet(point, path)) {
         if (state_join(&point->state, &path->state))
             point->followed = FALSE;
     } else {

@@ -138,7 +138,7 @@ gboolean state_execute(FrameState *state, const Instruction *instruction, const 
     return jumps;
 }
 
-static gboolean can_return(const FrameState *state)
+gboolean state_can_return(const FrameState *state)
 {
     for (guint i = 0; i < state->architecture->pc; i++)
         if (state->registers[i].kind == HELD_RETURN_ADDRESS)
@@ -154,8 +154,7 @@ gboolean states_agree(const FrameState *a, const FrameState *b)
     gboolean same_fp =
         a->registers[fp].kind == HELD_STACK && same(a->registers[fp], b->registers[fp]);
     gboolean same_sp = a_sp.kind != HELD_STACK || b_sp.kind != HELD_STACK || same(a_sp, b_sp);
-    return (same_sp || same_fp) && a->return_slot == b->return_slot &&
-           can_return(a) == can_return(b);
+    return (same_sp || same_fp) && a->return_slot == b->return_slot;
 }
 
 static gboolean join_slot(gint32 *slot, gint32 other)

@@ -41,6 +41,9 @@ gboolean state_execute(FrameState *state, const Instruction *instruction, const 
 /* Whether two paths can meet in these states, as they would in compiled code. */
 gboolean states_agree(const FrameState *a, const FrameState *b);
 
+/* Whether the return address is still somewhere. */
+gboolean state_can_return(const FrameState *state);
+
 /* Keeps in `state` only what holds in `other` too. Returns whether that changed it. */
 gboolean state_join(FrameState *state, const FrameState *other);
 

@@ -185,11 +185,14 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
     } else if (kept.kind == KEPT_IN_REGISTER && at->innermost) {
         return step_out(walk, at, frame, &evidence->link_register, on_trial);
     }
-    /* A handler that switches tasks keeps no return address, and nor does start-up code. */
+    /* A handler that switches tasks keeps no return address, and nor does start-up code or an
+     * endless task. */
     if (walk->interrupt && !on_trial &&
         code_handles(walk->code, at->site->function, walk->interrupt))
         return STACK_COMPLETE;
-    return !at->innermost && is_top(walk, frame) ? STACK_COMPLETE : STACK_BROKEN;
+    gboolean is_root =
+        at->innermost ? shape->known && is_entry(walk, at, frame) : is_top(walk, frame);
+    return is_root ? STACK_COMPLETE : STACK_BROKEN;
 }
 
 /* Appends `at` and its callers to `chain`. */

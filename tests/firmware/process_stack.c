@@ -43,11 +43,24 @@ SEPARATE void task_step(void)
     burn(200);
 }
 
+#ifdef ENDLESS
+uint32_t way_back;
+
+/* armcc does not save the return address in a task that never returns. */
+__attribute__((naked)) void task(void)
+{
+    __asm__ volatile(
+        ".syntax unified\n ldr r0, =way_back\n str lr, [r0]\n movw r4, #20000\n"
+        "1: movs r0, #200\n 2: subs r0, #1\n bne 2b\n bl task_step\n subs r4, #1\n bne 1b\n"
+        "ldr r0, =way_back\n ldr pc, [r0]\n .ltorg");
+}
+#else
 SEPARATE void task(void)
 {
     for (int i = 0; i < 20000; i++)
         task_step();
 }
+#endif
 
 BURNER(tick_work)
 

@@ -49,7 +49,7 @@ static guint64 read_encoded(const Table *table, Cursor *in, guint encoding, guin
         value = (cursor_fixed(in, size) ^ sign) - sign;
     }
     value += (encoding & ENCODING_BASE_BITS) == DW_EH_PE_pcrel ? here : 0;
-    return value & G_MAXUINT64 >> (64 - 8 * address_bytes);
+    return value & all_ones(address_bytes);
 }
 
 static void read_extras(const Table *table, const char *letters, Cursor in, Common *common)
@@ -114,7 +114,7 @@ static gboolean read_description(FrameRules *self, const Table *table, Cursor *r
         return FALSE;
     guint64 here = (guint64)(in.at - table->bytes.at);
     guint64 link = cursor_fixed(&in, table->is_eh ? 4 : offset_bytes);
-    if (link == (table->is_eh ? 0 : G_MAXUINT64 >> (64 - 8 * offset_bytes)))
+    if (link == (table->is_eh ? 0 : all_ones(offset_bytes)))
         return FALSE;
     const Common *common = common_at(self, table, table->is_eh ? here - link : link);
     if (!common->is_readable)

@@ -11,7 +11,7 @@ static void add_range(GArray *ranges, guint64 start, guint64 end)
 static gboolean read_list_before_5(const Unit *unit, guint64 offset, GArray *ranges)
 {
     guint size = unit->encoding.address_bytes;
-    guint64 selects_base = G_MAXUINT64 >> (64 - 8 * size);
+    guint64 selects_base = all_ones(size);
     Cursor in = unit->encoding.sections->ranges;
     cursor_take(&in, offset);
     for (guint64 base = unit->base;;) {

@@ -48,6 +48,12 @@ const char *dwarf_text(const Encoding *encoding, DwarfValue value);
 /* Returns NO_ADDRESS if it is no address. */
 guint64 dwarf_address(const Encoding *encoding, DwarfValue value);
 
+/* The largest number of so many bytes. */
+static inline guint64 all_ones(guint bytes)
+{
+    return bytes < 8 ? ((guint64)1 << 8 * bytes) - 1 : G_MAXUINT64;
+}
+
 /* Passes over a length and that many bytes, and returns a cursor on them. The length also says
  * whether offsets in them have 4 bytes or 8. */
 Cursor dwarf_split_by_length(Cursor *in, guint *offset_bytes);

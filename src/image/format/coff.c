@@ -32,7 +32,7 @@ static const char *read_name(const Coff *coff, Cursor *in)
 {
     Cursor field = cursor_split(in, NAME_BYTES);
     const char *text = (const char *)field.at;
-    if (cursor_fixed(&field, 4) != 0)
+    if (text && cursor_fixed(&field, 4) != 0)
         return g_string_chunk_insert_len(coff->object->strings, text,
                                          (gssize)strnlen(text, NAME_BYTES));
     const char *name = cursor_string_at(coff->strings, cursor_fixed(&field, 4));

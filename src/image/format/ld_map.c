@@ -14,6 +14,7 @@ typedef struct {
     const char *input;   /* NULL unless the section holds code */
     Span span;
     guint first_symbol;
+    gboolean has_ended; /* the script has */
 } Reader;
 
 static guint count_signs(const Listing *listing)
@@ -58,6 +59,25 @@ static void begin_input(Reader *self, const char *name, guint64 start, guint64 s
                         is_code);
 }
 
+/* `named` is the line that starts with the section's name, which is indented for an input section.
+ */
+static void begin_section(Reader *self, const Pattern *section, const char *named)
+{
+    end_input(self);
+    const char *word = named + strspn(named, " \t");
+    const char *name = g_string_chunk_insert_len(self->listing->object->strings, word,
+                                                 (gssize)strcspn(word, " \t"));
+    guint64 start = pattern_hex(section, 2);
+    if (word != named) {
+        begin_input(self, name, start, pattern_hex(section, 3));
+    } else if (*named) {
+        /* Sections that the script does not place come last, and at 0. */
+        self->output = start == 0 && (self->has_ended || section_name_is_data(name)) ? NULL : name;
+        self->load_offset =
+            *pattern_text(section, 4, self->listing) ? pattern_hex(section, 4) - start : 0;
+    }
+}
+
 static gboolean read_ld_map(const Listing *listing, GError **error)
 {
     (void)error;
@@ -71,28 +91,12 @@ static gboolean read_ld_map(const Listing *listing, GError **error)
         pattern_new("^\\s+" NUMBER "\\s++(?!\\(|PROVIDE|ASSERT|\\S+ [^\\s\\w]{0,2}= )(.+)$");
     Object *object = listing->object;
     Reader self = {listing};
-    gboolean has_ended = FALSE;
     char **line = listing->lines;
     while (!pattern_match(&heading, *line))
         line++;
     for (const char *named = ""; *line; line++) {
         if (pattern_match(&section, *line)) {
-            end_input(&self);
-            const char *own_name = pattern_text(&section, 1, listing);
-            named = *own_name ? *line : named;
-            own_name = *own_name ? own_name
-                                 : g_string_chunk_insert_const(object->strings,
-                                                               named + strspn(named, " \t"));
-            guint64 start = pattern_hex(&section, 2);
-            if (g_ascii_isspace(*named)) {
-                begin_input(&self, own_name, start, pattern_hex(&section, 3));
-            } else if (*named) {
-                /* Sections that the script does not place come last, and at 0. */
-                gboolean is_unloaded = start == 0 && (has_ended || section_name_is_data(own_name));
-                self.output = is_unloaded ? NULL : own_name;
-                self.load_offset =
-                    *pattern_text(&section, 4, listing) ? pattern_hex(&section, 4) - start : 0;
-            }
+            begin_section(&self, &section, *pattern_text(&section, 1, listing) ? *line : named);
             named = "";
         } else if (self.input && pattern_match(&symbol, *line)) {
             RawSymbol found = {.address = pattern_hex(&symbol, 1),
@@ -101,12 +105,12 @@ static gboolean read_ld_map(const Listing *listing, GError **error)
         } else if (pattern_match(&name, *line)) {
             named = *line;
         } else {
-            has_ended |= pattern_match(&ending, *line);
+            self.has_ended |= pattern_match(&ending, *line);
         }
     }
     end_input(&self);
     object->caveat = STATIC_FUNCTIONS_ARE_MISSING;
-    object->is_cut_short = !has_ended;
+    object->is_cut_short = !self.has_ended;
     return TRUE;
 }
 

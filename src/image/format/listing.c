@@ -63,7 +63,9 @@ gboolean listing_refuse(const Listing *self, char **line, const char *example, G
 
 gboolean listing_pass_over(const Listing *self, char **line, const char *example, GError **error)
 {
-    return !**line || self->object->symbols->len == 0 || listing_refuse(self, line, example, error);
+    gboolean starts_like_an_entry = g_regex_match_simple("^\\s*\\d\\w{5}", *line, G_REGEX_RAW, 0);
+    gboolean is_title = self->object->symbols->len == 0 && !starts_like_an_entry;
+    return !**line || is_title || listing_refuse(self, line, example, error);
 }
 
 void listing_add_section(const Listing *self, const char *name, Span span, guint64 load_address,

@@ -16,10 +16,10 @@ GNU = "arm-none-eabi-addr2line"
 @pytest.mark.parametrize("flags", [
     "", "-f", "-a", "-i", "-s", "-afi", "-p", "-pf", "-pfiaC", "-a -p -i -s", "-j .text -af",
     "--addresses --functions --inlines --demangle --pretty-print --basenames", "--demangle=auto -f",
-    "-r -b elf32-littlearm"])
+    "-r -b elf32-littlearm", "--func --pretty --base --no-recursion-limit"])
 def test_the_output_is_gnus(named, flags):
     elf = named("-O2 -gdwarf-4", at=0x1000)
-    addresses = [*code_addresses(elf), 0, 6, 0x5000, 0xFFFFFFFF]
+    addresses = [*code_addresses(elf), 0, 6, 0x5000, 0xFFFFFFFF, 0xFFFFFFFF00001004]
     assert mcuperf("addr2line", *flags.split(), "-e", elf, input=as_input(addresses)).stdout == (
         peer(GNU, elf, addresses, *flags.split()))
 

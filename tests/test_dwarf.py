@@ -114,6 +114,16 @@ def test_assembly_at_0_has_its_lines_and_not_those_of_removed_code():
     assert look_up([elf], [0, 2]) == ["reset at code.s:4", "reset at code.s:5"]
 
 
+@pytest.mark.parametrize("flags, expected", [(["-g"], "reset at code.s:4"), ([], "reset at ??:?")])
+def test_removed_assembly_at_0_lends_no_lines(flags, expected):
+    Path("dead.s").write_text(".thumb\n.section .text.dead\n.rept 6\nnop\n.endr\n")
+    output_of("arm-none-eabi-gcc", "-g", "-c", "dead.s")
+    elf = assemble(".global reset\nreset: bl next\n.section .text.next\n.global next\n"
+                   "next: .rept 16\nnop\n.endr", *flags,
+                   "dead.o", "-Wl,--gc-sections,-e,reset", at=0)
+    assert look_up([elf], [0]) == [expected]
+
+
 @pytest.mark.parametrize("strip", ["--strip-all", "--strip-debug"])
 @pytest.mark.parametrize("place", [".", ".debug"])
 def test_a_debug_file_is_found_by_its_link_and_recorded(named, strip, place):
@@ -144,6 +154,15 @@ def test_a_debug_file_of_another_build_is_not_used(named):
     result = mcuperf("addr2line", "-f", "-e", "app.elf", "1000")
     assert result.stdout == "start\n??:?\n"
     assert "app.debug, is damaged or from another build" in result.stderr
+
+
+@pytest.mark.parametrize("flags", ["-O0 -g", "-O2 -gdwarf-4"], ids=["other code", "other checksum"])
+def test_a_debug_file_of_another_build_is_refused_when_it_is_given(named, flags):
+    split_off_debug_file(named(at=0x1000), "--strip-debug")
+    output_of("arm-none-eabi-objcopy", "--only-keep-debug", named(flags, at=0x1000), "other.debug")
+    Path("app.debug").unlink()
+    assert "other.debug is the debug file of another build than app.elf" in complaint(
+        "addr2line", "-e", "other.debug", "-e", "app.elf", "1000")
 
 
 def test_a_missing_debug_file_is_named(named):

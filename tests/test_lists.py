@@ -110,7 +110,8 @@ SAMPLES = {
            "20000000 B counter\n", {0x800A01A: "main", 0x800A03E: "helper", 0x800A040: "??"}),
     "risc os": ("main     00a000 in AREA code from o.main\nhelper   00a01c\nlast     00a040\n",
                 {0xA018: "main", 0xA01C: "helper", 0xA050: "last", 0xC000: "??"}),
-    "by hand": ("0x0800a000 main\n0x0800a01c face\n", {0x800A01A: "main", 0x800A01C: "face"}),
+    "by hand": ("0x0800a000 main\n0x0800a01c face\n0800a020 f\n",
+                {0x800A01A: "main", 0x800A01C: "face", 0x800A020: "f"}),
 }
 
 
@@ -151,6 +152,27 @@ def test_the_output_of_nm_names_what_the_elf_file_does(named, command):
     listing = saved(output_of(*command.split(), elf))
     assert names_of([listing], addresses, "--by", "address") == (
         names_of([elf], addresses, "--by", "address"))
+
+
+def test_a_placed_list_leaves_its_functions_in_ram_where_they_are():
+    listing = saved("08000000 00000010 T main\n20000000 00000010 T fast\n")
+    assert functions_at([f"{listing}@8040000"], [0x8040000, 0x20000000]) == ["main", "fast"]
+
+
+def test_a_list_fills_in_for_an_elf_file_but_does_not_hide_it(named):
+    elf = named(at=0x1000)
+    listing = saved(output_of("arm-none-eabi-nm", "-S", elf))
+    addresses = code_addresses(elf)
+    assert look_up([listing, elf], addresses) == look_up([elf], addresses)
+    output_of("arm-none-eabi-objcopy", "--discard-all", elf, "less.elf")
+    assert look_up(["less.elf", listing], addresses) == look_up([listing], addresses)
+
+
+def test_the_map_of_another_linker_is_refused_as_such():
+    output_of("gcc", "-c", *NAMED)
+    for linker in ("ld.lld", "ld.gold"):
+        output_of(linker, "-e", "start", "-Map=other.map", "named.o", "named_twin.o")
+        assert "not a symbol list of a kind" in complaint("addr2line", "-e", "other.map", "0")
 
 
 def test_thumb_bits_in_a_list_are_cleared():

@@ -92,6 +92,7 @@ def test_assembly_is_unwound_where_its_instructions_allow(run):
     assert heavy_stacks(out) == {
         ("PendSV_Handler",), ("PendSV_Handler", "choose_task"),
         MAIN + ("untyped_entry", "leaf"), MAIN + ("frameless_switch",),
+        MAIN + ("shared_frame",), (judge.INCOMPLETE, "tail"),
         (judge.INCOMPLETE, "second_half", "leaf"), (judge.INCOMPLETE, "empty_rules")}
 
 

@@ -59,6 +59,41 @@ def test_code_is_found_in_any_section_at_its_run_address(section, flags):
         f"copied {section}": 1, "[unknown] in code memory 0x00xxxxxx [unknown]": 1}
 
 
+def test_an_untyped_routine_can_be_called_start():
+    elf = assemble(function("first", 2) + ".global dma_start\ndma_start: nop")
+    assert functions_at([elf], [0x1002]) == ["dma_start"]
+
+
+def test_overlays_are_not_guessed_at():
+    Path("link.ld").write_text("SECTIONS { .text 0x1000 : { *(.text) } OVERLAY 0x8000 : AT(0x2000)"
+                               " { .one { *(.one) } .two { *(.two) } } }")
+    elf = assemble(function("main", 2) + '.section .one, "ax"\n' + function("one", 4)
+                   + '.section .two, "ax"\n' + function("two", 4), "-Tlink.ld")
+    assert names_of([elf], [0x1000, 0x8002]) == {
+        "main": 1, "[unknown] in code memory 0x00xxxxxx": 1}
+    assert "overlays" in report()["warnings"][0]
+
+
+@pytest.mark.parametrize("flags, names", [
+    (["-g"], {"init (/x/a/drv.c)", "init (/x/b/drv.c)"}),
+    ([], {"init (0x00001000)", "init (0x00001002)"})])
+def test_namesakes_in_files_of_one_name_stay_apart(flags, names):
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(f"{folder}/drv.c").write_text("__attribute__((used)) static void init(void) {}\n")
+    output_of("arm-none-eabi-gcc", "-mthumb", "-Os", *flags, f"-fdebug-prefix-map={Path.cwd()}=/x",
+              "-nostdlib", "-Wl,-e,0", "-Ttext=0x1000", "a/drv.c", "b/drv.c", "-o", "two.elf")
+    assert set(names_of(["two.elf"], [0x1000, 0x1002])) == names
+
+
+def test_removed_functions_in_dwarf_do_not_become_symbols():
+    Path("dead.c").write_text("volatile int v;\nvoid a(void) { v = 1; }\nvoid b(void) { v = 2; }\n")
+    Path("live.c").write_text("volatile int w;\nvoid start(void) {" + " w++;" * 20 + "}\n")
+    output_of("gcc", "-O1", "-g", "-fno-asynchronous-unwind-tables", "-c", "dead.c", "live.c")
+    output_of("ld.gold", "--gc-sections", "-estart", "-Ttext=0", "dead.o", "live.o", "-o", "g.elf")
+    assert set(functions_at(["g.elf"], code_addresses("g.elf", 1))) == {"start"}
+
+
 def test_clones_count_with_their_function():
     clones = ["work", "work.isra.0", "work.part.1.constprop.2", "work.cold", "work$isra$0",
               "work.llvm.8843"]

@@ -16,6 +16,7 @@ typedef struct {
     Addr2line *writer;
     const Section *section; /* that addresses count from, or NULL */
     GString *out;
+    gboolean is_32_bit;
 } Asker;
 
 /* Returns where the number ends. strtoull() would take a tenth of the time. */
@@ -57,7 +58,9 @@ static gboolean parse_query(const Asker *self, char *text, guint64 *address)
 static void answer(const Asker *self, char *query)
 {
     guint64 asked = 0;
-    guint64 address = parse_query(self, query, &asked) ? asked : NO_ADDRESS;
+    gboolean is_known = parse_query(self, query, &asked);
+    asked = self->is_32_bit ? (guint32)asked : asked; /* debuggers extend the sign */
+    guint64 address = is_known ? asked : NO_ADDRESS;
     const Section *section = self->section;
     if (section)
         address = address < section->end - section->start ? section->start + address : NO_ADDRESS;
@@ -117,12 +120,29 @@ static void say_damage(const Images *images)
     }
 }
 
-/* GLib would take the word after --demangle for its style, and the name says which that is. */
-static void drop_demangling_style(char **arguments)
+/* Rewrites what only GNU's parser takes: other spellings, a style of demangling, and the start of a
+ * long option for all of it. */
+static char *respell(const char *word, const GOptionEntry *options)
 {
-    for (; *arguments; arguments++)
-        if (g_str_has_prefix(*arguments, "--demangle="))
-            *arguments = "--demangle";
+    static const char *const spellings[][2] = {{"-H", "--help"},
+                                               {"-V", "--version"},
+                                               {"--recursion-limit", "-R"},
+                                               {"--no-recursion-limit", "-r"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(spellings); i++)
+        if (strcmp(word, spellings[i][0]) == 0)
+            return g_strdup(spellings[i][1]);
+    gsize length = strcspn(word, "=");
+    const GOptionEntry *match = NULL;
+    guint matches = 0;
+    for (; g_str_has_prefix(word, "--") && options->long_name; options++) {
+        if (options->short_name && strncmp(options->long_name, word + 2, length - 2) == 0) {
+            match = options;
+            matches++;
+        }
+    }
+    return matches == 1 ? g_strconcat("--", match->long_name,
+                                      match->short_name == 'C' ? "" : word + length, NULL)
+                        : g_strdup(word);
 }
 
 gboolean command_addr2line(char **arguments, GError **error)
@@ -166,8 +186,10 @@ gboolean command_addr2line(char **arguments, GError **error)
         "GNU addr2line. Without addresses, it answers each line of standard input.",
         "Example:\n  mcuperf addr2line -pfiC -e app.elf -e module.elf@0x20008000 0x20008a3c\n",
         options, NULL};
-    drop_demangling_style(arguments);
-    if (!parse_arguments(arguments, &usage, &queries, error))
+    g_auto(GStrv) words = g_new0(char *, g_strv_length(arguments) + 1);
+    for (guint i = 0; arguments[i]; i++)
+        words[i] = respell(arguments[i], options);
+    if (!parse_arguments(words, &usage, &queries, error))
         return FALSE;
     if (version)
         return puts("mcuperf addr2line " MCUPERF_VERSION) >= 0;
@@ -179,7 +201,7 @@ gboolean command_addr2line(char **arguments, GError **error)
     style.sources = maps || search ? sources : NULL;
     g_autoptr(Addr2line) writer = addr2line_new(images, &style);
     g_autoptr(GString) out = g_string_new("");
-    Asker asker = {images, writer, NULL, out};
+    Asker asker = {images, writer, NULL, out, images_address_bytes(images) == 4};
     if (section && !(asker.section = find_section(images, section, error)))
         return FALSE;
     for (char **query = queries; query && *query; query++)

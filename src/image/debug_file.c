@@ -15,6 +15,24 @@ static Cursor build_id_of(const Object *object)
     return id;
 }
 
+/* Gives the name in .gnu_debuglink, or NULL. */
+static const char *read_link(const Object *code, guint64 *checksum)
+{
+    const Section *section = object_find_section(code, ".gnu_debuglink");
+    Cursor link = section ? section->bytes : (Cursor){0};
+    const char *name = cursor_string(&link);
+    cursor_take(&link, name ? 3 - strlen(name) % 4 : 0);
+    *checksum = cursor_fixed(&link, 4);
+    return name;
+}
+
+static guint32 checksum_of(const Object *object)
+{
+    gsize size = 0;
+    const Bytef *bytes = g_bytes_get_data(object->contents, &size);
+    return (guint32)crc32_z(0, bytes, size);
+}
+
 gboolean debug_file_fits(const Object *debug, const Object *code)
 {
     Cursor id = build_id_of(debug);
@@ -25,7 +43,8 @@ gboolean debug_file_fits(const Object *debug, const Object *code)
     guint matches = 0;
     for (guint i = 0; i < code->sections->len; i++) {
         const Section *section = &g_array_index(code->sections, Section, i);
-        if (!section->loaded || !section->holds_code || section->start == section->end)
+        if (!section->loaded || !section->holds_code || !object_code_at(code, section->start) ||
+            section->start == section->end)
             continue;
         guint64 start = object_run_address(debug, object_linked_address(code, section->start));
         const Section *twin = object_code_at(debug, start);
@@ -33,7 +52,8 @@ gboolean debug_file_fits(const Object *debug, const Object *code)
             return FALSE;
         matches++;
     }
-    return matches > 0;
+    guint64 checksum = 0;
+    return matches > 0 && (id.at || !read_link(code, &checksum) || checksum == checksum_of(debug));
 }
 
 static Object *open_by_build_id(const Object *code)
@@ -47,23 +67,12 @@ static Object *open_by_build_id(const Object *code)
     return object_open(g_string_append(path, ".debug")->str, (Placement){0}, NULL);
 }
 
-static guint32 checksum_of(const Object *object)
-{
-    gsize size = 0;
-    const Bytef *bytes = g_bytes_get_data(object->contents, &size);
-    return (guint32)crc32_z(0, bytes, size);
-}
-
 static Object *open_by_link(const Object *code, GPtrArray *warnings)
 {
-    const Section *section = object_find_section(code, ".gnu_debuglink");
-    Cursor link = section ? section->bytes : (Cursor){0};
-    const char *name = cursor_string(&link);
+    guint64 checksum = 0;
+    const char *name = read_link(code, &checksum);
     if (!name)
         return NULL;
-    cursor_take(&link, 3 - strlen(name) % 4);
-    guint64 checksum = cursor_fixed(&link, 4);
-
     g_autofree char *path = g_canonicalize_filename(code->path, NULL);
     g_autofree char *directory = g_path_get_dirname(path);
     const char *places[][2] = {

@@ -98,8 +98,20 @@ static gboolean refuse_nameless(const Object *file, GError **error)
                     file->path);
     return fail(error,
                 "%s is stripped: it has no function names.\nPass the ELF file as it was before "
-                "`strip`, or its debug file or a symbol list beside it.",
+                "`strip`, or beside it a debug file or a symbol list for the same addresses.",
                 file->path);
+}
+
+/* Returns the linked file that `debug` would be taken for, though it describes another build; or
+ * NULL. */
+static const Object *find_stranger(const Images *self, const Object *debug)
+{
+    for (guint i = 0;
+         debug->kind == OBJECT_LINKED && !object_has_code_bytes(debug) && i < self->files->len; i++)
+        if (object_has_code_bytes(self->files->pdata[i]) &&
+            objects_overlap(debug, self->files->pdata[i]) != NO_ADDRESS)
+            return self->files->pdata[i];
+    return NULL;
 }
 
 static gboolean add_image(Images *self, Object *file, GError **error)
@@ -112,6 +124,12 @@ static gboolean add_image(Images *self, Object *file, GError **error)
     gboolean wholly = FALSE;
     gboolean lent = is_lent(self, file, &wholly);
     Object *code = code_for(self, file);
+    const Object *stranger = code == file ? find_stranger(self, file) : NULL;
+    if (stranger)
+        return fail(
+            error,
+            "%s is the debug file of another build than %s.\nPass the one that was made with it.",
+            file->path, stranger->path);
     gboolean is_debug_file =
         code != file && file->kind == OBJECT_LINKED && code->kind == OBJECT_LINKED;
     if (is_debug_file)
@@ -125,11 +143,11 @@ static gboolean add_image(Images *self, Object *file, GError **error)
     return TRUE;
 }
 
-/* Names that are embedded in code are the least exact, so any others come first. */
+/* The more exact kinds come first. */
 static gint compare_precedence(gconstpointer first, gconstpointer second)
 {
-    return ((*(Image *const *)first)->names->kind == OBJECT_RAW) -
-           ((*(Image *const *)second)->names->kind == OBJECT_RAW);
+    return (gint)(*(Image *const *)first)->names->kind -
+           (gint)(*(Image *const *)second)->names->kind;
 }
 
 static void warn_of_overlaps(Images *self)
@@ -139,8 +157,8 @@ static void warn_of_overlaps(Images *self)
         for (guint j = 0; j < i && !later->names->is_tentative; j++) {
             const Image *first = self->all->pdata[j];
             guint64 address = objects_overlap(first->names, later->names);
-            if (address != NO_ADDRESS && first->code != later->code &&
-                object_has_code_bytes(first->code) && object_has_code_bytes(later->code))
+            if (address != NO_ADDRESS &&
+                (first->code != later->code || first->names->kind == later->names->kind))
                 g_ptr_array_add(
                     self->warnings,
                     g_strdup_printf("%s and %s both have code at 0x%08" G_GINT64_MODIFIER
@@ -177,6 +195,14 @@ gboolean images_finish(Images *self, GError **error)
     return all_used;
 }
 
+guint images_address_bytes(const Images *self)
+{
+    guint bytes = 0;
+    for (guint i = 0; i < self->files->len; i++)
+        bytes = MAX(bytes, ((const Object *)self->files->pdata[i])->address_bytes);
+    return bytes;
+}
+
 static gboolean revisions_agree(const Images *self, const Image *image, guint64 address)
 {
     const Function *function = symbols_function_at(image->symbols, address);
@@ -191,13 +217,18 @@ static gboolean revisions_agree(const Images *self, const Image *image, guint64 
 
 Image *images_find(const Images *self, guint64 address)
 {
+    Image *found = NULL;
     for (guint i = 0; i < self->all->len; i++) {
         Image *image = self->all->pdata[i];
-        if (object_code_at(image->names, address) &&
-            (!image->names->is_tentative || revisions_agree(self, image, address)))
-            return image;
+        if (!object_code_at(image->names, address) ||
+            (image->names->is_tentative && !revisions_agree(self, image, address)))
+            continue;
+        /* A list can name what its ELF file, with its local symbols stripped, does not. */
+        if (found && (image->code != found->code || symbols_function_at(found->symbols, address)))
+            break;
+        found = !found || symbols_function_at(image->symbols, address) ? image : found;
     }
-    return NULL;
+    return found;
 }
 
 gboolean images_share_name(const Images *self, const Image *image, const char *name)

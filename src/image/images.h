@@ -28,6 +28,9 @@ gboolean images_finish(Images *images, GError **error);
 /* The path in PATH@ADDRESS. The caller frees it. */
 char *image_argument_path(const char *argument);
 
+/* Of the widest. */
+guint images_address_bytes(const Images *images);
+
 /* The image with code at `address`, or NULL. */
 Image *images_find(const Images *images, guint64 address);
 

@@ -38,6 +38,11 @@ Boundary name_boundary(const char *symbol)
     return ends_with_any(symbol, ends) ? BOUNDARY_END : BOUNDARY_NONE;
 }
 
+gboolean name_is_reserved(const char *symbol)
+{
+    return symbol[0] == '_' || strchr(symbol, '$') != NULL;
+}
+
 char name_mapping_kind(const char *symbol)
 {
     gboolean is_one = symbol[0] == '$' && symbol[1] && strchr("atdx", symbol[1]) &&

@@ -11,6 +11,9 @@ typedef enum { BOUNDARY_NONE, BOUNDARY_START, BOUNDARY_END } Boundary;
 /* Whether it is named as linkers and their scripts name the start or the end of some part. */
 Boundary name_boundary(const char *symbol);
 
+/* Whether a C program may not define it. */
+gboolean name_is_reserved(const char *symbol);
+
 /* For Arm's and RISC-V's mapping symbols, gives 'd' if data follows, and another letter if code
  * does. Else 0. */
 char name_mapping_kind(const char *symbol);

@@ -33,6 +33,26 @@ static void plan_move(Object *self)
     self->shift = self->placement.address - (self->base == NO_ADDRESS ? lowest : self->base);
 }
 
+/* An address does not say which of two overlays ran there, so neither is taken for it. */
+static void drop_overlays(Object *self)
+{
+    GArray *code = self->code.elements;
+    guint kept = 0;
+    guint64 reach = 0;
+    for (guint i = 0; i < code->len; i++) {
+        Section section = g_array_index(code, Section, i);
+        if (section.start < reach ||
+            (i + 1 < code->len && g_array_index(code, Section, i + 1).start < section.end))
+            self->caveat =
+                "it has overlays, which run at the same addresses, so those have no names";
+        else
+            g_array_index(code, Section, kept++) = section;
+        reach = MAX(reach, section.end);
+    }
+    g_array_set_size(code, kept);
+    spans_finish(&self->code);
+}
+
 /* Also indexes the code, where it ends up. */
 static void move(Object *self)
 {
@@ -61,6 +81,8 @@ static void move(Object *self)
             g_array_append_vals(self->code.elements, section, 1);
     }
     spans_finish(&self->code);
+    if (self->kind == OBJECT_LINKED)
+        drop_overlays(self);
 }
 
 void object_follow(Object *self, const Object *code)

@@ -81,6 +81,17 @@ static void add_sequences(Source *self, Table *table, GArray *at_0)
     }
 }
 
+/* A function, or the section, ends there, but for padding. */
+static gboolean ends_with_a_function(const Source *self, guint64 end)
+{
+    enum { MOST_PADDING = 3 };
+    const Function *last = symbols_function_at(self->symbols, end - 1);
+    if (last)
+        return last->end - end <= MOST_PADDING;
+    return symbols_function_at(self->symbols, end + MOST_PADDING) ||
+           !object_code_at(self->object, end + MOST_PADDING);
+}
+
 /* How badly a sequence at 0 fits the code there: 0 is best, and G_MAXUINT64 is not at all. */
 static guint64 misfit_at_0(Source *self, const Sequence *sequence, guint64 room_end)
 {
@@ -90,12 +101,14 @@ static guint64 misfit_at_0(Source *self, const Sequence *sequence, guint64 room_
         return G_MAXUINT64;
     load_table(self, sequence->table);
     const Inlines *inlines = sequence->table->inlines;
-    /* The longest that fits is the likeliest, but a unit that knows the function comes first. */
-    guint64 shortfall = MIN(room_end - sequence->end, G_MAXINT32);
+    /* A unit that knows the function comes first. Assembly may know none. */
     if (inlines->has_function_at_0)
-        return (guint64)ABS((gint64)sequence->first_line - inlines->line_at_0) << 31 | shortfall;
+        return (guint64)ABS((gint64)sequence->first_line - inlines->line_at_0) << 31 |
+               MIN(room_end - sequence->end, G_MAXINT32);
     gboolean starts_later = sequence->start != sequence->shift;
-    return inlines->has_functions && !starts_later ? G_MAXUINT64 : (guint64)1 << 63 | shortfall;
+    gboolean may_fit =
+        (!inlines->has_functions || starts_later) && ends_with_a_function(self, sequence->end);
+    return may_fit ? G_MAXUINT64 - 1 : G_MAXUINT64;
 }
 
 static void add_live_sequence_at_0(Source *self, const GArray *at_0)

@@ -61,6 +61,15 @@ static Function *open_function(const Symbols *self, const Sweep *sweep, guint64 
     return address < function->end ? function : NULL;
 }
 
+/* A program can have a dma_start(), but not where a section starts, and not behind an underscore.
+ */
+static gboolean is_linkers_mark(const Symbols *self, const RawSymbol *symbol)
+{
+    return name_boundary(symbol->name) != BOUNDARY_NONE &&
+           (name_is_reserved(symbol->name) ||
+            symbol->address == object_code_at(self->object, symbol->address)->start);
+}
+
 /* A label within a function is a place in it, and a global one after a function without a size is
  * the next function. */
 static gboolean starts_function(const Symbols *self, const Sweep *sweep, const RawSymbol *symbol)
@@ -74,7 +83,7 @@ static gboolean starts_function(const Symbols *self, const Sweep *sweep, const R
         return FALSE;
     if (symbol->size || symbol->address == self->object->entry)
         return TRUE;
-    return name_boundary(symbol->name) == BOUNDARY_NONE &&
+    return !is_linkers_mark(self, symbol) &&
            (symbol->binding != BINDING_LOCAL || !open_function(self, sweep, symbol->address));
 }
 
@@ -87,9 +96,8 @@ static void take_symbol(Symbols *self, Sweep *sweep, const RawSymbol *symbol)
         return;
     gboolean is_function = starts_function(self, sweep, symbol);
     Function *open = open_function(self, sweep, address);
-    if (open &&
-        (is_function || symbol->kind == SYMBOL_DATA ||
-         (symbol->binding != BINDING_LOCAL && name_boundary(symbol->name) != BOUNDARY_NONE)))
+    if (open && (is_function || symbol->kind == SYMBOL_DATA ||
+                 (symbol->binding != BINDING_LOCAL && is_linkers_mark(self, symbol))))
         open->end = address;
 
     guint64 end = address < sweep->sized_end ? sweep->sized_end : section->end;
@@ -124,6 +132,9 @@ static void index_names(Symbols *self)
         if (!first) {
             first = function;
             g_hash_table_insert(self->by_name, (gpointer)function->name, function);
+        } else {
+            function->next_namesake = first->next_namesake;
+            first->next_namesake = function;
         }
         const char *suffix = function->symbol + strlen(function->name);
         first->has_homonym |= !g_hash_table_add(symbols, (gpointer)function->symbol) ||

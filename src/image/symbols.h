@@ -4,13 +4,14 @@
 #include "image/names.h"
 #include "image/object.h"
 
-typedef struct {
+typedef struct Function {
     guint64 start, end;
     const char *name;     /* mangled, and without the suffix of a compiler's clone */
     const char *symbol;   /* with any such suffix */
     gboolean is_sized;    /* else it was extended to the next symbol */
     gboolean is_typed;    /* else it is a label in assembly */
     gboolean has_homonym; /* another function, which is no clone of it, has this name too */
+    const struct Function *next_namesake;
 } Function;
 
 /* Demangled, with any veneer or trampoline labelled as such. The caller frees it. */
@@ -27,7 +28,7 @@ gboolean symbols_are_empty(const Symbols *symbols);
 /* Returns NULL if no function covers `address`. Where they nest, it is the innermost. */
 const Function *symbols_function_at(const Symbols *symbols, guint64 address);
 
-/* A function whose `name` this is, or NULL. */
+/* The first function whose `name` this is, or NULL. */
 const Function *symbols_function_named(const Symbols *symbols, const char *name);
 
 /* Whether the assembler marked `address` as data among code: a literal pool or a jump table. */

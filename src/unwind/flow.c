@@ -35,6 +35,7 @@ typedef struct {
     Point *points;              /* one for each step */
     GArray *certain, *doubtful; /* Paths still to follow */
     Progress progress;
+    gboolean looks_into_callees;
     /* What holds at every jump within the function whose target is computed. */
     gboolean has_table;
     FrameState at_tables;
@@ -107,8 +108,10 @@ static void jump_to_loaded_pc(Survey *self, const FrameState *state)
                (guint32)object_run_address(
                    self->image->names, (guint32)pc.number & ~self->architecture->pointer_flags));
     } else if (pc.kind == HELD_RETURN_ADDRESS) {
-        if (!frameless && state_sp(state).kind == HELD_STACK)
+        if (!frameless && state_sp(state).kind == HELD_STACK) {
             self->progress = CONTRADICTED;
+            self->flow->moves_stack = TRUE;
+        }
     } else if (state->return_slot || (!frameless && state_sp(state).kind == HELD_STACK)) {
         jump_through_table(self, state);
     } else {
@@ -122,6 +125,23 @@ static gboolean is_switch_helper(const Survey *self, guint32 address)
     return callee && architecture_is_switch_helper(self->architecture, callee->name);
 }
 
+static Flow *find_flow(const Architecture *architecture, const Image *image,
+                       const Function *function, gboolean looks_into_callees);
+
+/* Compilers and people share the making and the undoing of frames in small helpers. */
+static gboolean moves_stack(const Survey *self, guint32 address)
+{
+    enum { MOST_HELPER_BYTES = 64 };
+    const Function *callee = symbols_function_at(self->image->symbols, address);
+    if (!self->looks_into_callees || !callee || callee->start != address ||
+        callee->end - address > MOST_HELPER_BYTES)
+        return FALSE;
+    Flow *flow = find_flow(self->architecture, self->image, callee, FALSE);
+    gboolean moves = flow->moves_stack;
+    flow_free(flow);
+    return moves;
+}
+
 static void call(Survey *self, const Instruction *instruction, Path *path)
 {
     if (instruction->kind == OP_CALL) {
@@ -129,6 +149,8 @@ static void call(Survey *self, const Instruction *instruction, Path *path)
             jump_through_table(self, &path->state);
             return;
         }
+        if (moves_stack(self, instruction->target))
+            path->state.registers[self->architecture->sp] = (Held){HELD_UNKNOWN, 0};
         /* Thumb-1 has no other long jump. */
         if (is_inside(self, instruction->target) && instruction->target != self->function->start)
             branch(self, &path->state, instruction->target);
@@ -189,7 +211,14 @@ static gboolean step(Survey *self, Path *path)
         path->after_call = 0;
     if (skipped)
         return TRUE;
-    if (state_execute(&path->state, &instruction, self->image)) {
+    gboolean jumps = state_execute(&path->state, &instruction, self->image);
+    /* Code that gives back more than it took was entered with a frame. */
+    if (state_sp(&path->state).kind == HELD_STACK && state_sp(&path->state).number > 0) {
+        self->progress = CONTRADICTED;
+        self->flow->moves_stack = state_can_return(&path->state);
+        return FALSE;
+    }
+    if (jumps) {
         jump_to_loaded_pc(self, &path->state);
         return FALSE;
     }
@@ -281,7 +310,8 @@ static void survey(Survey *self, gsize count)
     follow_tables(self);
 }
 
-Flow *flow_new(const Architecture *architecture, const Image *image, const Function *function)
+static Flow *find_flow(const Architecture *architecture, const Image *image,
+                       const Function *function, gboolean looks_into_callees)
 {
     Flow *flow = g_new0(Flow, 1);
     flow->exits = g_array_new(FALSE, FALSE, sizeof(Exit));
@@ -293,8 +323,8 @@ Flow *flow_new(const Architecture *architecture, const Image *image, const Funct
     g_autofree Point *points = g_new0(Point, count);
     g_autoptr(GArray) certain = g_array_new(FALSE, FALSE, sizeof(Path));
     g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(Path));
-    Survey self = {architecture, image,   function, flow,
-                   points,       certain, doubtful, .progress = RESTART};
+    Survey self = {architecture, image,   function,          flow, points, certain,
+                   doubtful,     RESTART, looks_into_callees};
     while (self.progress == RESTART)
         survey(&self, count);
     if (self.progress == CONTRADICTED) {
@@ -317,6 +347,11 @@ Flow *flow_new(const Architecture *architecture, const Image *image, const Funct
         last = here;
     }
     return flow;
+}
+
+Flow *flow_new(const Architecture *architecture, const Image *image, const Function *function)
+{
+    return find_flow(architecture, image, function, TRUE);
 }
 
 void flow_free(Flow *flow)

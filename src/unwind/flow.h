@@ -21,6 +21,7 @@ typedef struct {
     FrameShape *shapes;
     GArray *exits;
     gboolean has_blind_exit; /* it may also jump through a pointer */
+    gboolean moves_stack;    /* it returns with another stack pointer than it was called with */
 } Flow;
 
 Flow *flow_new(const Architecture *architecture, const Image *image, const Function *function);

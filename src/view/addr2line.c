@@ -15,10 +15,8 @@ struct Addr2line {
 Addr2line *addr2line_new(const Images *images, const Addr2lineStyle *style)
 {
     Addr2line *self = g_new(Addr2line, 1);
-    *self = (Addr2line){images, *style, 0, g_array_new(FALSE, FALSE, sizeof(Location))};
-    for (guint i = 0; i < images->files->len; i++)
-        self->address_digits =
-            MAX(self->address_digits, 2 * ((const Object *)images->files->pdata[i])->address_bytes);
+    *self = (Addr2line){images, *style, 2 * images_address_bytes(images),
+                        g_array_new(FALSE, FALSE, sizeof(Location))};
     return self;
 }
 

@@ -7,6 +7,7 @@ BURNER(choose_task)
 void untyped_entry(void);
 void first_half(void);
 void frameless_switch(void);
+void shared_frame(void);
 void empty_rules(const uint32_t *amount);
 
 #define BEGIN(name) ".text\n .syntax unified\n .thumb_func\n .global " name "\n" name ":\n"
@@ -41,6 +42,19 @@ __asm__(BEGIN("empty_rules") NO_RULES
         "push {r4, lr}\n ldr r4, [r0]\n sub sp, r4\n" BURN
         "add sp, r4\n pop {r4, pc}\n .cfi_endproc\n" END("empty_rules"));
 
+/* A helper makes part of its frame, over the return addresses that others have left there. */
+__asm__(BEGIN("make_frame") "sub sp, #16\n bx lr\n" END("make_frame") BEGIN("shared_frame") NO_RULES
+        "push {r4, lr}\n .cfi_def_cfa_offset 8\n .cfi_offset lr, -4\n"
+        "bl make_frame\n .cfi_def_cfa_offset 24\n str lr, [sp, #4]\n" BURN
+        "add sp, #16\n .cfi_def_cfa_offset 8\n pop {r4, pc}\n .cfi_endproc\n" END("shared_frame"));
+
+/* It is called through a pointer, and its tail finds a stale return address where its own would be.
+ */
+__asm__(BEGIN("head") "push {r4, lr}\n sub sp, #8\n b tail\n" END("head") BEGIN("tail") BURN
+        "add sp, #8\n pop {r4, pc}\n" END("tail"));
+void head(void);
+static void (*volatile pointer)(void) = head;
+
 int main(void)
 {
     static const uint32_t amount = 16;
@@ -49,6 +63,8 @@ int main(void)
         untyped_entry();
         first_half();
         frameless_switch();
+        shared_frame();
+        pointer();
         empty_rules(&amount);
     }
     return 0;

@@ -41,23 +41,28 @@ static void untype_labels(GArray *symbols, const Spans *functions)
     }
 }
 
+/* A linker can leave a removed function at its offset in its section, on top of one that has a
+ * symbol. */
 static void add_missing(GArray *symbols, const Spans *functions)
 {
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    Spans taken = spans_new(sizeof(Span));
     for (guint i = 0; i < symbols->len; i++) {
         const RawSymbol *symbol = &g_array_index(symbols, RawSymbol, i);
-        const Described *function = spans_find(functions, symbol->address);
-        if (symbol->kind == SYMBOL_FUNCTION && function && function->start == symbol->address &&
-            !name_is_label(symbol->name))
-            g_hash_table_add(taken, (gpointer)function);
+        Span span = {symbol->address, symbol->address + MAX(symbol->size, 1)};
+        if (symbol->kind == SYMBOL_FUNCTION && !name_is_label(symbol->name))
+            g_array_append_val(taken.elements, span);
     }
+    spans_finish(&taken);
     for (guint i = 0; i < functions->elements->len; i++) {
         const Described *function = &g_array_index(functions->elements, Described, i);
         RawSymbol symbol = {function->start, function->end - function->start, function->name,
                             SYMBOL_FUNCTION, BINDING_LOCAL};
-        if (!g_hash_table_contains(taken, spans_find(functions, function->start)))
+        if (!spans_find(&taken, function->start) &&
+            count_up_to(taken.elements, function->start) ==
+                count_up_to(taken.elements, function->end - 1))
             g_array_append_val(symbols, symbol);
     }
+    spans_clear(&taken);
 }
 
 GArray *dwarf_complete_symbols(Object *object)

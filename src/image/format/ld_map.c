@@ -27,6 +27,8 @@ static const char *function_of(const char *section)
 {
     static const char *const starts[] = {".text.startup", ".text.unlikely", ".text.hot",
                                          ".text.exit",    ".text",          ".time_critical"};
+    if (g_str_has_suffix(section, ".__stub"))
+        return "[veneers]";
     for (gsize i = 0; i < G_N_ELEMENTS(starts); i++) {
         gsize length = strlen(starts[i]);
         if (g_ascii_strncasecmp(section, starts[i], length) != 0)
@@ -34,7 +36,7 @@ static const char *function_of(const char *section)
         if (!section[length])
             return NULL;
         if (section[length] == '.')
-            return g_str_has_suffix(section, ".__stub") ? "[veneers]" : section + length + 1;
+            return section + length + 1;
     }
     return NULL;
 }

@@ -16,6 +16,7 @@ enum { PADDING = 64 };
 
 /* A list that starts below this counts from 0, as the list of a relocatable module does. */
 enum { MOST_HEADER_BYTES = 1 << 12 };
+enum { LARGEST_MEMORY = 1 << 24 };
 
 Pattern pattern_new(const char *text)
 {
@@ -63,7 +64,8 @@ gboolean listing_refuse(const Listing *self, char **line, const char *example, G
 
 gboolean listing_pass_over(const Listing *self, char **line, const char *example, GError **error)
 {
-    gboolean starts_like_an_entry = g_regex_match_simple("^\\s*\\d\\w{5}", *line, G_REGEX_RAW, 0);
+    gboolean starts_like_an_entry =
+        g_regex_match_simple("^\\s*\\d\\w{5,}(\\s+\\S+){0,2}$", *line, G_REGEX_RAW, 0);
     gboolean is_title = self->object->symbols->len == 0 && !starts_like_an_entry;
     return !**line || is_title || listing_refuse(self, line, example, error);
 }
@@ -111,8 +113,7 @@ static void untype_ends(GArray *symbols)
 {
     for (guint i = 0; i < symbols->len; i++) {
         RawSymbol *symbol = &g_array_index(symbols, RawSymbol, i);
-        if (symbol->kind == SYMBOL_FUNCTION && !symbol->size &&
-            (symbol->name[0] == '_' || strchr(symbol->name, '$')) &&
+        if (symbol->kind == SYMBOL_FUNCTION && !symbol->size && name_is_reserved(symbol->name) &&
             name_boundary(symbol->name) == BOUNDARY_END)
             symbol->kind = SYMBOL_DATA;
     }
@@ -183,6 +184,13 @@ static void make_up_sections(const Listing *self)
     g_array_set_size(sections, count);
     guint64 lowest = boundaries->len ? g_array_index(boundaries, guint64, 0) : 0;
     object->base = lowest < MOST_HEADER_BYTES ? 0 : lowest;
+    /* Code in another memory was copied there, so it does not move with the rest. */
+    for (guint i = 0; i < count; i++)
+        if (g_array_index(sections, Section, i).start - lowest >= LARGEST_MEMORY)
+            g_array_index(sections, Section, i).load_address = lowest;
+    if (object->placement.is_set && object->base)
+        object->caveat = "the list does not say where the image starts, so its lowest symbol was "
+                         "placed at that address";
 }
 
 static void finish(const Listing *self)
@@ -230,10 +238,14 @@ gboolean listing_read(Object *object, Cursor file, GError **error)
         guint as_nm = nm_format.count_signs(&self);
         guint as_gpa = gpa_format.count_signs(&self);
         format = as_gpa > as_nm ? &gpa_format : as_nm ? &nm_format : NULL;
+        /* The maps of other linkers have a few lines that would pass. */
+        if (MAX(as_nm, as_gpa) < listing_count(&self, "^\\s*(?!#|[uvw]\\s|\\w+\\s[n?]$)\\S") / 2)
+            format = NULL;
     }
     if (!format)
         return fail(error,
-                    "%s is text, but not a symbol list.\nPass the ELF file that the linker wrote, "
+                    "%s is text, but not a symbol list of a kind that mcuperf reads.\nPass the ELF "
+                    "file that the linker wrote, "
                     "the output of nm, a GPA file, or a map from GNU ld, armlink or TI's linker.",
                     object->path);
     object->kind = OBJECT_LIST;

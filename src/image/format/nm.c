@@ -4,25 +4,28 @@
 
 #define CLASS "([a-z?-])"
 #define NAME "([^\\t]+?)"
-#define THEN_A_LINE "(?:\\t.*)?$"
+#define THEN_A_LINE "(?:\\t.*|\\s+\\S+:\\d+)?$"
 
 /* Each has its groups' numbers. The last is a bare address and name, which people write by hand. */
 static const struct {
     const char *pattern;
     int address, size, class, name;
 } forms[] = {
-    {"^\\s*(?:\\S+:)?" HEX "\\s+(?:(?:0x)?([[:xdigit:]]{2,16})\\s+)?" CLASS "\\s+" NAME THEN_A_LINE,
+    {"^\\s*(?:.+?:)?"
+     "?" HEX "\\s+(?:(?:0x)?([[:xdigit:]]{2,16})\\s+)?" CLASS "\\s+" NAME THEN_A_LINE,
      1, 2, 3, 4},
     {"^\\s*" NAME "\\s*\\|\\s*" HEX "\\s*\\|\\s*" CLASS "\\s*\\|[^|]*\\|\\s*(?:" HEX ")?\\s*\\|", 2,
      4, 3, 1},
     {"^\\s*" NAME "\\s+" CLASS "\\s+" HEX "(?:\\s+" HEX ")?\\s*" THEN_A_LINE, 3, 4, 2, 1},
-    {"^\\s*(?:0x)?([[:xdigit:]]{4,16})\\s+()()([^\\s[:digit:]]\\S+)$", 1, 2, 3, 4},
+    {"^\\s*(?:0x)?([[:xdigit:]]{4,16})\\s+()()([^\\s[:digit:]]\\S*)$", 1, 2, 3, 4},
 };
+
+#define NAMELESS "^\\s*[[:xdigit:]]+\\s[a-z?]$"
 
 /* These have no address, or no name. */
 #define UNDEFINED                                                                                  \
-    "^\\s*[[:xdigit:]]+\\s[a-z?]$|^\\s+[uvw]\\s+\\S|^\\S.*\\s[uvw]$|\\|\\s*\\|\\s*[uvw]\\s*\\||^"  \
-    "\\s*#"
+    NAMELESS "|^\\s+[uvw]\\s+\\S|^\\S.*\\s[uvw]$|\\|\\s*\\|\\s*[uvw]\\s*\\||^"                     \
+             "\\s*#"
 
 static guint commonest_form(const Listing *listing, guint *lines)
 {
@@ -30,6 +33,8 @@ static guint commonest_form(const Listing *listing, guint *lines)
     *lines = 0;
     for (guint i = 0; i < G_N_ELEMENTS(forms); i++) {
         guint count = listing_count(listing, forms[i].pattern);
+        if (i + 1 == G_N_ELEMENTS(forms) && *lines) /* nm's symbols without a name fit it too */
+            count -= MIN(count, listing_count(listing, NAMELESS));
         if (count > *lines) {
             best = i;
             *lines = count;

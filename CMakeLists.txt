@@ -12,7 +12,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET gio-2.0 libzstd zlib jansson libserialport)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET gio-2.0 libzstd zlib jansson libserialport libusb-1.0)
+pkg_search_module(HIDAPI REQUIRED IMPORTED_TARGET hidapi-hidraw hidapi)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 
@@ -35,7 +36,8 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 
 add_library(mcuperf_core STATIC ${library_sources})
 target_include_directories(mcuperf_core PUBLIC src agent)
-target_link_libraries(mcuperf_core PUBLIC PkgConfig::GLIB PkgConfig::LIBS ${IBERTY_LIBRARY} m)
+target_link_libraries(mcuperf_core PUBLIC PkgConfig::GLIB PkgConfig::LIBS PkgConfig::HIDAPI
+                      ${IBERTY_LIBRARY} m)
 
 add_executable(mcuperf ${cli_sources})
 target_compile_definitions(mcuperf PRIVATE MCUPERF_VERSION="${PROJECT_VERSION}")
@@ -43,6 +45,7 @@ target_link_libraries(mcuperf PRIVATE mcuperf_core)
 
 install(TARGETS mcuperf)
 install(DIRECTORY agent DESTINATION ${CMAKE_INSTALL_DATADIR}/mcuperf)
+install(FILES packaging/60-mcuperf.rules DESTINATION ${CMAKE_INSTALL_DATADIR}/mcuperf)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

@@ -1,13 +1,18 @@
 #include "chip/cpu.h"
 
 typedef struct {
+    const char *name;
     guint32 first_irq;
     const char *exceptions[16]; /* those below first_irq */
 } Cpu;
 
 static const Cpu cpus[] = {
+    [CPU_UNKNOWN] = {"an unknown core"},
+    [CPU_CORTEX_A] = {"Cortex-A or R"},
+    [CPU_XTENSA] = {"Xtensa"},
+    [CPU_RISCV] = {"RISC-V"},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
-    [CPU_CORTEX_M] = {.first_irq = 16,
+    [CPU_CORTEX_M] = {.name = "Cortex-M", .first_irq = 16,
                       .exceptions = {[2] = "NMI",
                                      [3] = "HardFault",
                                      [4] = "MemManage",
@@ -23,6 +28,11 @@ static const Cpu cpus[] = {
 static const Cpu *find(CpuFamily family)
 {
     return &cpus[family < G_N_ELEMENTS(cpus) ? family : CPU_UNKNOWN];
+}
+
+const char *cpu_name(CpuFamily family)
+{
+    return find(family)->name;
 }
 
 char *cpu_interrupt_name(CpuFamily family, guint32 number)

@@ -13,9 +13,11 @@ char *progress_describe(const Progress *from, const Progress *to, guint32 baud)
     double rate = seconds > 0 ? (double)(to->taken - from->taken) / seconds : 0;
     double bytes = seconds > 0 ? (double)(to->bytes - from->bytes) / seconds : 0;
     GString *text = g_string_new("");
-    g_string_printf(text, "%.1f s, %s sample%s, %s/s, %s lost, link %.1f kB/s", to->seconds,
+    g_string_printf(text, "%.1f s, %s sample%s, %s/s, %s lost", to->seconds,
                     grouped(to->weight).text, plural(to->weight), grouped((guint64)rate).text,
-                    grouped(to->lost).text, bytes / 1000);
+                    grouped(to->lost).text);
+    if (to->bytes)
+        g_string_append_printf(text, ", link %.1f kB/s", bytes / 1000);
     if (baud)
         g_string_append_printf(text, " (%.0f%%)", 100 * bytes * BITS_A_BYTE / baud);
     return g_string_free(text, FALSE);

@@ -195,6 +195,14 @@ gboolean images_finish(Images *self, GError **error)
     return all_used;
 }
 
+void images_remove(Images *self, Object *file)
+{
+    for (guint i = self->all->len; i > 0; i--)
+        if (((const Image *)self->all->pdata[i - 1])->names == file)
+            g_ptr_array_remove_index(self->all, i - 1);
+    g_ptr_array_remove(self->files, file);
+}
+
 guint images_address_bytes(const Images *self)
 {
     guint bytes = 0;

@@ -25,6 +25,9 @@ gboolean images_add_arguments(Images *images, char *const *arguments, GError **e
 /* Fails if a file is of no use, but even then the others can be used. */
 gboolean images_finish(Images *images, GError **error);
 
+/* Frees one of the files, which lends its code to no other. */
+void images_remove(Images *images, Object *file);
+
 /* The path in PATH@ADDRESS. The caller frees it. */
 char *image_argument_path(const char *argument);
 

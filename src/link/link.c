@@ -31,7 +31,7 @@ Link *link_open(const char *source, const LinkOptions *options, GError **error)
             return plain[i].open(after(source, plain[i].prefix), error);
     (void)fail_usage(error,
                      "--from: '%s' is not a source.\n"
-                     "Use serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH or exec:COMMAND.",
+                     "Use usb[:SERIAL], ftdi:BOARD, serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH or exec:COMMAND.",
                      source);
     return NULL;
 }

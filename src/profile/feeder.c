@@ -12,12 +12,19 @@ typedef struct {
     Row **rows;
 } Recent;
 
+typedef struct {
+    guint number; /* a task that gets another name gets another number */
+    char *name;   /* or NULL */
+} Task;
+
 struct Feeder {
     EventSink sink;
     Profile *profile;
     const Images *images;
     CpuFamily cpu;
-    gboolean stratified;
+    gboolean stratified, knows_context;
+    Map tasks; /* id -> Task */
+    guint task_count;
     double clock_hz;
     guint64 first_time, last_time; /* of the samples that were counted */
 
@@ -37,6 +44,30 @@ static gboolean is_in_range(const Feeder *self, guint64 time)
         return TRUE;
     double seconds = (double)time / self->clock_hz;
     return seconds >= query->from && seconds < query->to;
+}
+
+static void task_free(gpointer task)
+{
+    g_free(((Task *)task)->name);
+    g_free(task);
+}
+
+static Task *task_of(Feeder *self, guint64 id)
+{
+    Task *task = map_get(&self->tasks, id, 0);
+    if (!task) {
+        task = g_new(Task, 1);
+        *task = (Task){self->task_count++, NULL};
+        map_add(&self->tasks, id, 0, task);
+    }
+    return task;
+}
+
+static void name_task(Feeder *self, const TaskEvent *event)
+{
+    Task *task = task_of(self, event->id);
+    g_free(task->name);
+    *task = (Task){self->task_count++, g_strdup(event->name)};
 }
 
 static void note_if_outside(Feeder *self, guint64 address)
@@ -62,7 +93,7 @@ static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, St
     Row **rows = map_get(&self->frames, frame.address, variant);
     if (!rows) {
         rows = rows_for_frame(&self->profile->rows,
-                              &(Whereabouts){self->images, self->cpu, how, frame});
+                              &(Whereabouts){self->images, self->cpu, how, frame, self->knows_context, task_of(self, how->context.task)->name});
         map_add(&self->frames, frame.address, variant, rows);
         if (how->state == STATE_RUNNING)
             note_if_outside(self, frame.address);
@@ -71,10 +102,12 @@ static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, St
 }
 
 /* What else, beside its address, the rows of a frame depend on. */
-static guint64 variant_of(const Feeder *self, const Circumstances *how)
+static guint64 variant_of(Feeder *self, const Circumstances *how)
 {
-    return (self->by_context ? (guint64)how->context.interrupt << 32 : 0) |
-           (self->by_core ? how->core << 4 : 0) | how->state << 1;
+    guint64 context = 0;
+    if (self->by_context)
+        context = (guint64)task_of(self, how->context.task)->number << 16 | (guint16)how->context.interrupt;
+    return context << 16 | (self->by_core ? (how->core & 0xFFF) << 4 : 0) | how->state << 1;
 }
 
 static inline Row **rows_at(Feeder *self, const Circumstances *how, guint64 variant,
@@ -187,6 +220,10 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         unwinder_free(self->unwinder);
         self->unwinder = unwinder_new(self->cpu, self->images);
         self->stratified = event->method.stratified;
+        /* A list of addresses does not say what ran. */
+        self->knows_context = self->cpu != CPU_UNKNOWN && !event->method.lacks_contexts;
+    } else if (event->type == EVENT_TASK) {
+        name_task(self, &event->task);
     } else if (event->type == EVENT_CLOCK && event->clock.id == 0) {
         self->clock_hz = (double)event->clock.hz;
     } else if (event->type == EVENT_LOSS && is_in_range(self, event->loss.time)) {
@@ -232,6 +269,7 @@ void feeder_free(Feeder *self)
         self->profile->summary.seconds +=
             (double)(self->last_time - self->first_time) / self->clock_hz;
     map_clear(&self->frames, NULL);
+    map_clear(&self->tasks, task_free);
     unwinder_free(self->unwinder);
     g_array_unref(self->outside);
     g_array_unref(self->stack);

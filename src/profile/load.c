@@ -85,6 +85,10 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
     g_free(self->method);
     self->method = g_strdup(event->method);
     self->rate_hz = event->rate_hz;
+    self->profile->summary.method = strcmp(event->method, "pc") == 0 ? METHOD_PC : strcmp(event->method, "halt") == 0 ? METHOD_HALT : METHOD_OTHER;
+    if (self->images->all->len && (event->is_unverified || (self->chosen && self->profile->summary.method != METHOD_OTHER)))
+        warn(self, "%s is unverified: it was not found to match the chip's memory.\nIf the board ran another build, the names are wrong.",
+             ((const Image *)self->images->all->pdata[0])->path);
     g_autoptr(GError) cause = NULL;
     if (self->lacks_image || fingerprint_check(&event->code, self->images, &cause))
         return TRUE;

@@ -137,14 +137,14 @@ static void check_unseen_time(Profile *self)
     const double much = 0.05;
     Summary *summary = &self->summary;
     summary->blind_seconds = MAX(summary->blind_seconds, 0);
-    if (summary->blind_seconds > much * summary->costed_seconds)
-        g_ptr_array_add(
-            self->warnings,
-            g_strdup_printf(
-                "%.0f%% of the time could not be sampled, so code that masks interrupts "
-                "or outranks the sampler\nhas too small a share. The intervals do not "
-                "allow for that.",
-                100 * summary->blind_seconds / summary->costed_seconds));
+    if (summary->blind_seconds <= much * summary->costed_seconds)
+        return;
+    const char *effect = summary->method == METHOD_OTHER
+                             ? "code that masks interrupts or outranks the sampler\nhas too small a share"
+                             : "whatever ran in the gaps\nis missing";
+    g_ptr_array_add(self->warnings,
+                    g_strdup_printf("%.0f%% of the time could not be sampled, so %s. The intervals do not allow for that.",
+                                    100 * summary->blind_seconds / summary->costed_seconds, effect));
 }
 
 void profile_finish(Profile *self)

@@ -20,8 +20,11 @@ typedef struct Node {
     GPtrArray *children; /* heaviest first, once the profile is finished */
 } Node;
 
+typedef enum { METHOD_OTHER, METHOD_PC, METHOD_HALT } Method;
+
 /* Counts are sums of weights unless they say otherwise. */
 typedef struct {
+    Method method; /* of the last recording */
     guint64 lost_by_agent, lost_on_link;
     guint64 with_stacks;
     guint64 stack_ends[STACK_END_COUNT];

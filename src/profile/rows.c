@@ -164,21 +164,34 @@ static char *label_code(const Level *level, Key key, gboolean full)
     }
 }
 
+static char *label_context(const Whereabouts *where)
+{
+    const Context *context = &where->how->context;
+    if (!where->knows_context)
+        return g_strdup(UNKNOWN);
+    if (context->interrupt)
+        return cpu_interrupt_name(where->cpu, context->interrupt);
+    if (where->task)
+        return text_printable(where->task, -1, "");
+    if (context->task == TASK_CHANGING)
+        return g_strdup("[changing]");
+    return context->task ? g_strdup_printf("task 0x%08" G_GINT64_MODIFIER "x", context->task) : g_strdup("thread");
+}
+
 static char *label(const Level *level, Key key, gboolean full)
 {
     static const char *const states[] = {[STATE_ASLEEP] = "[asleep]",
                                          [STATE_HALTED] = "[halted]",
                                          [STATE_SECURE] = "[other security state]",
-                                         [STATE_MASKED] = "[interrupts masked]"};
+                                         [STATE_MASKED] = "[interrupts masked]",
+[STATE_RESET] = "[reset]"};
     const Circumstances *how = level->where->how;
     if (key == KEY_CORE)
         return g_strdup_printf("core %u", how->core);
     if (how->state != STATE_RUNNING)
         return g_strdup(states[how->state]);
-    if (key == KEY_CONTEXT && how->context.interrupt)
-        return cpu_interrupt_name(level->where->cpu, how->context.interrupt);
-    if (key == KEY_CONTEXT) /* a list of addresses does not say what ran */
-        return g_strdup(level->where->cpu == CPU_UNKNOWN ? UNKNOWN : "thread");
+    if (key == KEY_CONTEXT)
+        return label_context(level->where);
     g_autofree char *text = label_code(level, key, full);
     return text_printable(text ? text : UNKNOWN, -1, "");
 }

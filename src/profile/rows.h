@@ -49,6 +49,8 @@ typedef struct {
     CpuFamily cpu;
     const Circumstances *how;
     StackFrame frame;
+    gboolean knows_context;
+    const char *task; /* its name, or NULL */
 } Whereabouts;
 
 typedef struct {

@@ -34,6 +34,7 @@ typedef enum {
     STATE_HALTED,
     STATE_SECURE, /* in the security state that the sampler cannot see */
     STATE_MASKED,
+    STATE_RESET,
 } CoreState;
 
 /* What ran. A member is 0 where there is none, or it is not known. */
@@ -41,6 +42,9 @@ typedef struct {
     guint32 address_space, interrupt;
     guint64 task;
 } Context;
+
+/* For a task: the context changed while the sample was taken. */
+#define TASK_CHANGING G_MAXUINT64
 
 /* The part of a sample that seldom differs from the last one's. It has no padding. */
 typedef struct {
@@ -83,6 +87,8 @@ typedef struct {
     guint32 rate_hz;     /* base periods in a second; 0 if unknown */
     gboolean stratified; /* one sample at a random point of each period, so that none cluster */
     Fingerprint code;
+    gboolean lacks_contexts; /* nothing said which task or interrupt ran */
+    gboolean is_unverified;  /* the images could not be compared with the target's memory */
 } MethodEvent;
 
 typedef struct {
@@ -103,7 +109,7 @@ typedef struct {
 /* Where the `elapsed` ticks up to `time` went. */
 typedef struct {
     guint64 time, elapsed;
-    guint64 own; /* in the profiler's interrupt */
+    guint64 own; /* in the profiler's interrupt, or halted */
     /* From when samples were due until they could be taken. Jitter moves up to a period from one
      * event to the next, so it can be negative; only sums mean much. */
     gint64 blind;
@@ -116,6 +122,12 @@ typedef struct {
     gsize length;
 } TextEvent;
 
+/* Names the task of the samples after it. */
+typedef struct {
+    guint64 id;
+    const char *name;
+} TaskEvent;
+
 typedef enum {
     EVENT_SAMPLE = 1,
     EVENT_IMAGE,
@@ -125,6 +137,8 @@ typedef enum {
     EVENT_COST,
     EVENT_TEXT,
     EVENT_RESET,
+    EVENT_TASK,
+    EVENT_NOTICE = -2, /* for the user, from a source; a writer takes none */
     EVENT_BATCH = -1, /* only reading a recording yields these; a writer takes none */
 } EventType;
 
@@ -140,6 +154,8 @@ typedef struct {
         LossEvent loss;
         CostEvent cost;
         TextEvent text;
+        TaskEvent task;
+        const char *notice;
         guint64 reset_time; /* the target restarted; times go on rising */
     };
 } Event;

@@ -82,7 +82,7 @@ static Circumstances take_circumstances(Cursor *in)
     how.trigger = (guint32)cursor_varint(in);
     how.weight = cursor_varint(in);
     how.span = (guint32)cursor_varint(in);
-    in->overrun |= how.state > STATE_MASKED || how.weight == 0;
+    in->overrun |= how.state > STATE_RESET || how.weight == 0;
     return how;
 }
 
@@ -164,6 +164,7 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
     Event event = {.type = (EventType)type};
     g_autoptr(GBytes) contents = NULL;
     gsize size = 0;
+    guint64 flags = 0;
     switch (type) {
     case EVENT_SAMPLE:
         return read_samples(self, in, error);
@@ -174,7 +175,7 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         contents = bytes && size ? g_bytes_new(bytes, size) : NULL;
         event.image.contents = contents;
         if (cursor_left(in)) {
-            guint64 flags = cursor_varint(in);
+            flags = cursor_varint(in);
             event.image.placement = (Placement){(flags & IMAGE_IS_PLACED) != 0, cursor_varint(in)};
             event.image.is_tentative = (flags & IMAGE_IS_TENTATIVE) != 0;
         }
@@ -188,6 +189,9 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         event.method.code.start = cursor_varint(in);
         event.method.code.bytes = (guint32)cursor_varint(in);
         event.method.code.sum = (guint32)cursor_varint(in);
+        flags = cursor_left(in) ? cursor_varint(in) : 0;
+        event.method.lacks_contexts = (flags & METHOD_LACKS_CONTEXTS) != 0;
+        event.method.is_unverified = (flags & METHOD_IS_UNVERIFIED) != 0;
         break;
     case EVENT_CLOCK:
         event.clock.name = take_string(in);
@@ -211,6 +215,10 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         break;
     case EVENT_RESET:
         event.reset_time = cursor_varint(in);
+        break;
+    case EVENT_TASK:
+        event.task.id = cursor_varint(in);
+        event.task.name = take_string(in);
         break;
     case RECORD_END:
         self->health->unfinished = FALSE;

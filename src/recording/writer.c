@@ -161,7 +161,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     case EVENT_METHOD:
         put_string(out, event->method.method);
         PUT_VARINTS(out, event->method.cpu, event->method.rate_hz, event->method.stratified ? 1 : 0,
-                    event->method.code.start, event->method.code.bytes, event->method.code.sum);
+                    event->method.code.start, event->method.code.bytes, event->method.code.sum,
+ (event->method.lacks_contexts ? METHOD_LACKS_CONTEXTS : 0U) | (event->method.is_unverified ? METHOD_IS_UNVERIFIED : 0U));
         break;
     case EVENT_CLOCK:
         put_string(out, event->clock.name);
@@ -182,7 +183,12 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     case EVENT_RESET:
         put_varint(out, event->reset_time);
         break;
+    case EVENT_TASK:
+        put_varint(out, event->task.id);
+        put_string(out, event->task.name);
+        break;
     case EVENT_SAMPLE:
+    case EVENT_NOTICE:
     case EVENT_BATCH:
         g_assert_not_reached();
     }

@@ -49,3 +49,18 @@ gboolean parse_rate(const char *flag, const char *text, guint32 most, guint32 *r
     *rate = (guint32)round(value);
     return TRUE;
 }
+
+gboolean parse_size(const char *flag, const char *text, guint32 most, guint32 *bytes, GError **error)
+{
+    static const Unit units[] = {{"", 1}, {"B", 1}, {"K", 1024}, {"KB", 1024}, {"KiB", 1024}, {NULL, 0}};
+    double value = 0;
+    if (!parse_quantity(text, units, &value) || value < 1 || value > most || value != round(value))
+        return fail_usage(error, "%s: '%s' is not a size from 1 to %u bytes.\nWrite it like 512 or 2K.", flag, text, most);
+    *bytes = (guint32)value;
+    return TRUE;
+}
+
+char *format_hz(guint32 hz)
+{
+    return hz >= 1000000 ? g_strdup_printf("%.9gMHz", hz / 1e6) : g_strdup_printf("%.9gkHz", hz / 1e3);
+}

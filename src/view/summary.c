@@ -45,6 +45,21 @@ static void write_count(GString *out, guint64 count, guint64 whole, const Cause 
     g_string_append_c(out, '\n');
 }
 
+static void write_costs(const Summary *summary, GString *out)
+{
+    static const char *const wording[][2] = {
+        [METHOD_OTHER] = {"in the sampling interrupt and outside the shares", "while a sample was due but could not interrupt"},
+        [METHOD_PC] = {"since the core never stopped; the probe shares its bus", "in gaps between the probe's reads"},
+        [METHOD_HALT] = {"at most, with the core halted, and outside the shares", "since a halt can stop any code"}};
+    if (summary->costed_seconds <= 0) {
+        g_string_append(out, "Own cost    not measured\nUnseen      not measured\n");
+        return;
+    }
+    g_string_append_printf(out, "Own cost    %.2f%% of the time, %s\nUnseen      %.2f%% of the time, %s\n",
+                           percent(summary->own_seconds, summary->costed_seconds), wording[summary->method][0],
+                           percent(summary->blind_seconds, summary->costed_seconds), wording[summary->method][1]);
+}
+
 void report_write_summary(const Profile *profile, GString *out)
 {
     const Summary *summary = &profile->summary;
@@ -64,20 +79,12 @@ void report_write_summary(const Profile *profile, GString *out)
         write_count(out, summary_incomplete(summary), summary->with_stacks,
                     (Cause[]){{summary->stack_ends[STACK_BROKEN], "in code not understood"},
                               {summary->stack_ends[STACK_UNREAD],
-                               "not read to the end (see scan_limit and stack_top)"},
+                               summary->method == METHOD_HALT ? "not read to the end (see --stack-size)" : "not read to the end (see scan_limit and stack_top)"},
                               {summary->stack_ends[STACK_AMBIGUOUS],
                                "ambiguous (record with --frame-pointers)"},
                               {0}});
     else
         g_string_append(out, "no call stacks were recorded\n");
 
-    if (summary->costed_seconds > 0)
-        g_string_append_printf(
-            out,
-            "Own cost    %.2f%% of the time, in the sampling interrupt and outside the shares\n"
-            "Unseen      %.2f%% of the time, while a sample was due but could not interrupt\n",
-            percent(summary->own_seconds, summary->costed_seconds),
-            percent(summary->blind_seconds, summary->costed_seconds));
-    else
-        g_string_append(out, "Own cost    not measured\nUnseen      not measured\n");
+    write_costs(summary, out);
 }

@@ -11,7 +11,9 @@ enum {
 };
 
 enum {
+    DW_TAG_member = 0x0D,
     DW_TAG_compile_unit = 0x11,
+    DW_TAG_structure_type = 0x13,
     DW_TAG_inlined_subroutine = 0x1D,
     DW_TAG_subprogram = 0x2E,
     DW_TAG_partial_unit = 0x3C,
@@ -21,11 +23,13 @@ enum {
 
 enum {
     DW_AT_name = 0x03,
+    DW_AT_byte_size = 0x0B,
     DW_AT_stmt_list = 0x10,
     DW_AT_low_pc = 0x11,
     DW_AT_high_pc = 0x12,
     DW_AT_comp_dir = 0x1B,
     DW_AT_abstract_origin = 0x31,
+    DW_AT_data_member_location = 0x38,
     DW_AT_decl_line = 0x3B,
     DW_AT_specification = 0x47,
     DW_AT_ranges = 0x55,
@@ -109,6 +113,8 @@ enum {
 };
 
 enum { DW_LNE_end_sequence = 0x01, DW_LNE_set_address = 0x02, DW_LNE_set_discriminator = 0x04 };
+
+enum { DW_OP_plus_uconst = 0x23 };
 
 enum { DW_LNCT_path = 0x1, DW_LNCT_directory_index = 0x2 };
 

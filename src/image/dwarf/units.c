@@ -39,6 +39,8 @@ static Field field_of(guint64 attribute)
         {DW_AT_str_offsets_base, FIELD_STR_OFFSETS_BASE},
         {DW_AT_addr_base, FIELD_ADDR_BASE},
         {DW_AT_rnglists_base, FIELD_RNGLISTS_BASE},
+{DW_AT_byte_size, FIELD_BYTE_SIZE},
+{DW_AT_data_member_location, FIELD_MEMBER_LOCATION},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(fields); i++)
         if (fields[i].attribute == attribute)

@@ -35,6 +35,11 @@ static DwarfValue skip(Cursor *in, guint64 size)
     return of(VALUE_NONE, 0);
 }
 
+static DwarfValue block(Cursor *in, guint64 size)
+{
+    return (DwarfValue){VALUE_BLOCK, .block = cursor_take(in, size)};
+}
+
 DwarfValue dwarf_read_value(const Encoding *encoding, Cursor *in, guint64 form)
 {
     while (form == DW_FORM_indirect)
@@ -97,13 +102,13 @@ DwarfValue dwarf_read_value(const Encoding *encoding, Cursor *in, guint64 form)
     case DW_FORM_flag_present:
         return skip(in, 0);
     case DW_FORM_block1:
-        return skip(in, cursor_fixed(in, 1));
+        return block(in, cursor_fixed(in, 1));
     case DW_FORM_block2:
     case DW_FORM_block4:
-        return skip(in, cursor_fixed(in, 2U << (form - DW_FORM_block2)));
+        return block(in, cursor_fixed(in, 2U << (form - DW_FORM_block2)));
     case DW_FORM_block:
     case DW_FORM_exprloc:
-        return skip(in, cursor_varint(in));
+        return block(in, cursor_varint(in));
     case DW_FORM_data16:
         return skip(in, 16);
 

@@ -25,6 +25,7 @@ typedef enum {
     VALUE_ADDRESS_INDEX,
     VALUE_REFERENCE, /* an offset in .debug_info */
     VALUE_RANGES_INDEX,
+    VALUE_BLOCK,
     VALUE_TEXT,
     VALUE_STR_OFFSET,
     VALUE_STR_INDEX,
@@ -36,6 +37,7 @@ typedef struct {
     union {
         guint64 number;
         const char *text;
+        const guint8 *block;
     };
 } DwarfValue;
 

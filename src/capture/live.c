@@ -1,0 +1,195 @@
+#include "capture/live.h"
+
+#include "capture/verify.h"
+#include "util/error.h"
+#include "util/text.h"
+
+enum { COST_TICKS = TICKS_A_SECOND / 10, SAME_RESET_TICKS = TICKS_A_SECOND / 20 };
+enum { PATIENCE_US = 2 * G_USEC_PER_SEC, RETRY_US = 5000, LONGEST_SLEEP_US = 50000 };
+
+gboolean live_emit(const Live *self, const Event *event, GError **error)
+{
+    return self->sink->take(self->sink, event, error);
+}
+
+gboolean live_notice(const Live *self, GError **error, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    return live_emit(self, &(Event){EVENT_NOTICE, .notice = text}, error);
+}
+
+static gboolean check_running(const Live *self, Core *core, GError **error)
+{
+    CoreStatus status;
+    if (!core_read_status(core, &status, error))
+        return FALSE;
+    if (!status.is_halted)
+        return TRUE;
+    if (!core->kind->resume)
+        return fail(error, "core %u is halted, and mcuperf cannot start a core of this kind.\n"
+                           "Resume it from the debugger that halted it, or reset the board.", core->number);
+    if (!self->request->resume)
+        return fail(error, "core %u is halted, perhaps by a debugger or a breakpoint.\n--resume starts it.", core->number);
+    return core->kind->resume(core, error) && live_notice(self, error, "core %u was halted, and now runs.", core->number);
+}
+
+static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
+{
+    GArray *all = self->target->cores;
+    gint wanted = self->request->core;
+    if (wanted >= (gint)all->len)
+        return fail(error, "--core %d: %s has %u core%s, counted from 0.", wanted, target_name(self->target),
+                    all->len, plural(all->len));
+    g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+    for (guint i = 0; i < all->len; i++) {
+        Core *core = &g_array_index(all, Core, i);
+        GError *reason = NULL;
+        /* One recording has one kind of core. */
+        if (wanted != ALL_CORES ? (gint)i != wanted : core->kind != g_array_index(all, Core, 0).kind)
+            continue;
+        gboolean is_armed = core->kind->arm(core, &reason);
+        if (is_armed && !check_running(self, core, error))
+            return FALSE;
+        if (is_armed && check(self, core, &reason))
+            g_ptr_array_add(self->cores, core);
+        else
+            g_ptr_array_add(reasons, reason);
+    }
+    if (self->cores->len == 0)
+        return fail(error, "%s", ((GError *)reasons->pdata[0])->message);
+    for (guint i = 0; i < reasons->len; i++)
+        if (!live_notice(self, error, "%s\nThat core is left out.", ((GError *)reasons->pdata[i])->message))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean check_images(Live *self, GError **error)
+{
+    const Core *core = self->cores->pdata[0];
+    Verdict verdict = {0};
+    if (core->kind->has_live_memory && !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
+        return FALSE;
+    self->is_verified = verdict.words_compared && !verdict.differing;
+    if (!verdict.differing)
+        return TRUE;
+    g_autofree char *what = g_strdup_printf("%s is not what the board is running (code at 0x%08x differs).",
+                                            verdict.differing->path, verdict.address);
+    if (self->request->force)
+        return live_notice(self, error, "%s\nNames may be wrong.", what);
+    return fail(error, "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.", what);
+}
+
+gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink, CoreCheck check, GError **error)
+{
+    *self = (Live){target, request, sink, g_ptr_array_new(), .random = g_rand_new()};
+    if (!choose_cores(self, check, error) || !check_images(self, error))
+        return FALSE;
+    const Core *core = self->cores->pdata[0];
+    if (request->tasks && !(self->tasks = tasks_new(request->images, core, error)))
+        return FALSE;
+    const char *lack = self->tasks ? tasks_lack(self->tasks) : NULL;
+    return (!lack || live_notice(self, error, "%s", lack)) &&
+           (!core->caution || live_notice(self, error, "%s", core->caution));
+}
+
+void live_clear(Live *self)
+{
+    g_clear_pointer(&self->cores, g_ptr_array_unref);
+    g_clear_pointer(&self->tasks, tasks_free);
+    g_clear_pointer(&self->random, g_rand_free);
+}
+
+gboolean live_start(Live *self, MethodEvent method, GError **error)
+{
+    method.cpu = ((const Core *)self->cores->pdata[0])->kind->cpu;
+    method.is_unverified = !self->is_verified;
+    Event clock = {EVENT_CLOCK, .clock = {0, "host", TICKS_A_SECOND}};
+    self->start_us = g_get_monotonic_time();
+    return live_emit(self, &clock, error) && live_emit(self, &(Event){EVENT_METHOD, .method = method}, error);
+}
+
+guint64 live_time_of(const Live *self, gint64 monotonic_us)
+{
+    return (guint64)(monotonic_us - self->start_us) * TICKS_A_MICROSECOND;
+}
+
+guint64 live_now(const Live *self)
+{
+    return live_time_of(self, g_get_monotonic_time());
+}
+
+gboolean live_is_over(const Live *self, guint64 time)
+{
+    return self->request->should_stop() || (double)time >= self->request->duration * TICKS_A_SECOND;
+}
+
+static gboolean emit_cost(Live *self, guint64 time, GError **error)
+{
+    Event event = {EVENT_COST, .cost = {time, time - self->cost.time, self->cost.own, self->cost.blind}};
+    self->cost = (CostEvent){.time = time};
+    return event.cost.elapsed == 0 || live_emit(self, &event, error);
+}
+
+gboolean live_account(Live *self, guint64 time, guint64 halted, guint64 unseen, GError **error)
+{
+    self->cost.own += halted;
+    self->cost.blind += (gint64)unseen;
+    /* A gap ends a stretch, so that its place in time is kept. */
+    return (time - self->cost.time < COST_TICKS && !unseen) || emit_cost(self, time, error);
+}
+
+gboolean live_finish(Live *self, guint64 time, GError **error)
+{
+    return emit_cost(self, MAX(time, self->cost.time), error) &&
+           (!self->faults || live_notice(self, error, "recovered from %s error%s on the wire or the chip's bus.",
+                                         grouped(self->faults).text, plural(self->faults)));
+}
+
+static gboolean arm_all(const Live *self, GError **error)
+{
+    gboolean worked = port_recover(self->target->port, error);
+    for (guint i = 0; worked && i < self->cores->len; i++) {
+        Core *core = self->cores->pdata[i];
+        worked = core->kind->arm(core, error);
+    }
+    return worked;
+}
+
+gboolean live_recover(Live *self, GError **error)
+{
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;; g_usleep(RETRY_US)) {
+        g_autoptr(GError) cause = NULL;
+        if (arm_all(self, &cause))
+            return TRUE;
+        if (self->target->port->is_broken)
+            return fail(error, "%s", cause->message);
+        if (g_get_monotonic_time() > deadline || self->request->should_stop())
+            return fail(error, "the chip has stopped answering: %s\nIt may have lost power, or gone into deep sleep.",
+                        cause->message);
+    }
+}
+
+gboolean live_note_reset(Live *self, guint64 time, GError **error)
+{
+    gboolean is_new = !self->last_reset || time - self->last_reset > SAME_RESET_TICKS;
+    self->last_reset = time;
+    return !is_new || live_emit(self, &(Event){EVENT_RESET, .reset_time = time}, error);
+}
+
+gboolean live_await(Live *self, Pace *pace, gboolean *goes_on, GError **error)
+{
+    guint64 now = live_now(self);
+    guint64 missed = now > pace->next_period ? (now - pace->next_period) / pace->period : 0;
+    Event loss = {EVENT_LOSS, .loss = {now, LOST_ON_LINK, missed * self->cores->len}};
+    if (missed && !live_emit(self, &loss, error))
+        return FALSE;
+    pace->next_period += missed * pace->period;
+    guint64 due = pace->next_period + (guint64)(g_rand_double(self->random) * (double)pace->period);
+    pace->next_period += pace->period;
+    for (; (*goes_on = !live_is_over(self, now)) && now < due; now = live_now(self))
+        g_usleep(MIN((due - now) / TICKS_A_MICROSECOND + 1, LONGEST_SLEEP_US));
+    return TRUE;
+}

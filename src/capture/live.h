@@ -1,0 +1,83 @@
+/* What the methods that read a target through a debug port share: the checks before they start, their
+ * clock, and getting over faults and resets. */
+#pragma once
+
+#include "capture/tasks.h"
+#include "target/target.h"
+
+enum { TICKS_A_MICROSECOND = 1000, TICKS_A_SECOND = 1000000000, ALL_CORES = -1 };
+
+typedef struct {
+    Images *images;
+    gboolean force; /* go on although the images are not the firmware */
+    gboolean tasks, stacks, resume;
+    gint core;       /* or ALL_CORES */
+    guint32 rate_hz; /* for each core; 0 for the method's own */
+    guint32 stack_bytes;
+    double duration; /* seconds; INFINITY to go on until stopped */
+    gboolean (*should_stop)(void);
+} LiveRequest;
+
+/* Both methods yield notices, then the clock and the method, and then all else. */
+gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error);
+gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error);
+
+/* The rest is for those two. */
+
+typedef struct {
+    Target *target;
+    const LiveRequest *request;
+    EventSink *sink;
+    GPtrArray *cores; /* those that are sampled */
+    Tasks *tasks;     /* NULL unless they were asked for */
+    GRand *random;
+    gboolean is_verified;
+    guint faults;
+
+    /* Private. */
+    gint64 start_us;
+    CostEvent cost;
+    guint64 last_reset;
+} Live;
+
+void live_clear(Live *live);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Live, live_clear)
+
+/* Whether a core can be sampled. If not, the error says why. */
+typedef gboolean (*CoreCheck)(Live *live, Core *core, GError **error);
+
+/* Chooses and arms the cores, and checks that they run the images. Of all cores, one that fails `check`
+ * is left out with a notice, as long as another is left. */
+gboolean live_open(Live *live, Target *target, const LiveRequest *request, EventSink *sink, CoreCheck check,
+                   GError **error);
+
+/* Starts the clock. */
+gboolean live_start(Live *live, MethodEvent method, GError **error);
+
+/* Yields the last costs, and a notice of any faults. */
+gboolean live_finish(Live *live, guint64 time, GError **error);
+
+gboolean live_notice(const Live *live, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+gboolean live_emit(const Live *live, const Event *event, GError **error);
+
+guint64 live_time_of(const Live *live, gint64 monotonic_us);
+guint64 live_now(const Live *live);
+gboolean live_is_over(const Live *live, guint64 time);
+
+/* Adds to the costs up to `time`, and yields them now and then. */
+gboolean live_account(Live *live, guint64 time, guint64 halted, guint64 unseen, GError **error);
+
+/* Arms the cores again, after a fault or a reset. Fails if the chip stays away. */
+gboolean live_recover(Live *live, GError **error);
+
+/* Each core of a chip tells of the same reset, which is yielded once. */
+gboolean live_note_reset(Live *live, guint64 time, GError **error);
+
+/* One moment at random in each period, for the methods that take a sample at a time. */
+typedef struct {
+    guint64 period, next_period;
+} Pace;
+
+/* Sleeps until the next. Periods that have gone by are yielded as lost. Gives FALSE in `goes_on` once
+ * the recording is over. */
+gboolean live_await(Live *live, Pace *pace, gboolean *goes_on, GError **error);

@@ -1,0 +1,306 @@
+/* The `pc` method: reads each core's PC register as fast as the wire allows.
+ *
+ * A round is one batch, with a slice for each core. Several rounds are under way, so the wire never waits.
+ * Their lengths and the pauses before them are random, so that no loop in the firmware keeps in step. */
+#include "capture/live.h"
+#include "capture/slice.h"
+#include "util/error.h"
+#include "util/text.h"
+
+enum { ROUNDS_UNDER_WAY = 8, SLICE_MICROSECONDS = 5000, TRIAL_SAMPLES = 64, TRIALS = 16 };
+enum { FASTEST_PACED_HZ = 200, MOST_CORES = 16 };
+
+typedef struct {
+    Batch *batch;
+    guint counts[MOST_CORES];
+    guint total;
+} Round;
+
+/* A core's samples, and which of them are kept under a rate. */
+typedef struct {
+    Slicer slicer;
+    double time, due, next_period; /* in ticks, of which each sample has its share */
+    guint64 first_pc;
+    gboolean has_moved;
+} Lane;
+
+typedef struct {
+    Live live;
+    Lane lanes[MOST_CORES];
+    guint lane_count;
+    GQueue rounds;
+    GArray *observations;
+    guint slice_samples; /* on average */
+    double spacing;      /* ticks from sample to sample on a busy wire, on average */
+    guint64 time;        /* of the last sample */
+    gint64 armed_us;     /* when the cores last were */
+    gboolean is_paced;
+} Sampler;
+
+static void round_free(gpointer round)
+{
+    batch_free(((Round *)round)->batch);
+    g_free(round);
+}
+
+static Round *submit_round(Sampler *self, guint samples, GError **error)
+{
+    GRand *random = self->live.random;
+    Round *round = g_new0(Round, 1);
+    round->batch = batch_new();
+    g_queue_push_tail(&self->rounds, round);
+    batch_add(round->batch, ACCESS_PAUSE, (Place){0}, self->is_paced ? 0 : (guint32)g_rand_int_range(random, 1, MOST_PAUSE_CLOCKS));
+    guint count = samples > TRIAL_SAMPLES / 8 ? samples / 2 + (guint)g_rand_int_range(random, 0, (gint)samples) : samples;
+    for (guint i = 0; i < self->lane_count; i++) {
+        round->total += round->counts[i] = count;
+        slice_add(&self->lanes[i].slicer, round->batch, count);
+    }
+    return port_submit(self->live.target->port, round->batch, error) ? round : NULL;
+}
+
+/* An idle core's PC stands still, so all that can be asked is that the register shows one, or that the
+ * core is asleep. */
+static gboolean check_register(Live *live, Core *core, GError **error)
+{
+    Slicer slicer = {core, live->request->images};
+    Observation observations[TRIAL_SAMPLES];
+    g_autoptr(Batch) batch = batch_new();
+    slice_add(&slicer, batch, TRIAL_SAMPLES);
+    gboolean works = FALSE;
+    gboolean is_absent = TRUE;
+    for (guint trial = 0; !works && trial < TRIALS; trial++) {
+        if (!port_run(core->port, batch, TRIALS, error))
+            return FALSE;
+        if (batch->fault)
+            return fail(error, "%s of core %u cannot be read: %s.\n%s", core->kind->register_name, core->number,
+                        fault_text(batch->fault), core->kind->instead);
+        const guint32 *words = batch_words(batch);
+        CoreStatus status = slice_read(&slicer, &words, TRIAL_SAMPLES, observations);
+        for (guint i = 0; i < TRIAL_SAMPLES; i++) {
+            Reading reading = observations[i].reading;
+            is_absent &= reading.state == STATE_RESET;
+            works |= reading.state != STATE_RESET && (reading.pc || status.is_asleep);
+        }
+    }
+    slicer_clear(&slicer);
+    if (works)
+        return TRUE;
+    return fail(error, is_absent ? "core %u lacks %s, which reads 0.\n%s"
+                                 : "core %u runs, but %s shows nothing. The chip may forbid watching its code.\n%s",
+                core->number, core->kind->register_name, core->kind->instead);
+}
+
+/* The rounds are not kept. The first only fills the wire, and the slicers learn where the cores sleep. */
+static gboolean measure_wire(Sampler *self, guint samples, GError **error)
+{
+    for (guint i = 0; i < ROUNDS_UNDER_WAY; i++)
+        if (!submit_round(self, samples, error))
+            return FALSE;
+    gint64 first_done = 0;
+    guint total = 0;
+    gboolean has_fault = FALSE;
+    while (self->rounds.length) {
+        Round *round = g_queue_peek_head(&self->rounds);
+        if (!port_wait(self->live.target->port, round->batch, error))
+            return FALSE;
+        has_fault |= round->batch->fault != FAULT_NONE;
+        const guint32 *words = batch_words(round->batch);
+        g_array_set_size(self->observations, round->total);
+        for (guint i = 0; !round->batch->fault && i < self->lane_count; i++)
+            slice_read(&self->lanes[i].slicer, &words, round->counts[i], (Observation *)(void *)self->observations->data);
+        total += first_done ? round->total : 0;
+        first_done = first_done ? first_done : round->batch->done_us;
+        self->spacing = (double)MAX(round->batch->done_us - first_done, 1) * TICKS_A_MICROSECOND / MAX(total, 1);
+        round_free(g_queue_pop_head(&self->rounds));
+    }
+    self->slice_samples = (guint)CLAMP(SLICE_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
+    return !has_fault || live_recover(&self->live, error);
+}
+
+/* Under a rate, one sample at random is kept from each period. */
+static gboolean keeps(Sampler *self, Lane *lane, double spacing)
+{
+    guint32 rate_hz = self->live.request->rate_hz;
+    if (!rate_hz || self->is_paced)
+        return TRUE;
+    lane->time += spacing * self->lane_count;
+    if (lane->time < lane->due)
+        return FALSE;
+    double period = (double)TICKS_A_SECOND / rate_hz;
+    lane->next_period += period;
+    lane->due = lane->next_period + g_rand_double(self->live.random) * period;
+    return TRUE;
+}
+
+static gboolean lose(Sampler *self, Lane *lane, guint count, guint64 spacing, GError **error)
+{
+    Event loss = {EVENT_LOSS, .loss = {self->time += count * spacing, LOST_ON_LINK, 0}};
+    for (; count; count--)
+        loss.loss.weight += keeps(self, lane, (double)spacing) ? 1 : 0;
+    return !loss.loss.weight || live_emit(&self->live, &loss, error);
+}
+
+static gboolean emit_slice(Sampler *self, Lane *lane, guint count, guint64 spacing, GError **error)
+{
+    Live *live = &self->live;
+    const Core *core = lane->slicer.core;
+    Event event = {EVENT_SAMPLE, .sample.how = {.weight = 1, .core = core->number, .timing = TIME_INTERPOLATED}};
+    for (guint i = 0; i < count; i++) {
+        const Observation *one = &g_array_index(self->observations, Observation, i);
+        event.sample.time = self->time += spacing;
+        if (!keeps(self, lane, (double)spacing))
+            continue;
+        event.sample.how.state = one->reading.state;
+        event.sample.how.context = one->context;
+        /* Only a running core has a PC. The last one costs nothing to store again. */
+        if (one->reading.state == STATE_RUNNING)
+            event.sample.pc = one->reading.pc;
+        lane->first_pc = lane->first_pc ? lane->first_pc : event.sample.pc;
+        lane->has_moved |= one->reading.state != STATE_RUNNING || event.sample.pc != lane->first_pc;
+        if ((live->tasks && !tasks_introduce(live->tasks, core, one->context.task, live->sink, error)) ||
+            !live_emit(live, &event, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* A round began when the one before ended, unless it was submitted later. It ended when we heard of it,
+ * unless that took so long that the host must have been busy elsewhere. Gives its spacing. */
+static gboolean place_in_time(Sampler *self, const Round *round, guint64 *spacing, GError **error)
+{
+    Live *live = &self->live;
+    guint64 start = MAX(self->time, live_time_of(live, round->batch->submitted_us));
+    guint64 end = MAX(start, live_time_of(live, round->batch->done_us));
+    double measured = (double)(end - start) / round->total;
+    if (self->is_paced) { /* its one sample is in the middle of the trip there and back */
+        *spacing = (guint64)(measured / 2);
+    } else {
+        *spacing = (guint64)MIN(measured, 2 * self->spacing);
+        self->spacing += round->batch->fault ? 0 : ((double)*spacing - self->spacing) / 16;
+    }
+    guint64 gap = self->is_paced ? 0 : start - self->time;
+    self->time = start;
+    return live_account(live, start, 0, gap, error);
+}
+
+static gboolean take_round(Sampler *self, const Round *round, GError **error)
+{
+    Live *live = &self->live;
+    guint64 spacing = 0;
+    if (!port_wait(live->target->port, round->batch, error) || !place_in_time(self, round, &spacing, error))
+        return FALSE;
+    const guint32 *words = batch_words(round->batch);
+    gboolean needs_arming = round->batch->fault != FAULT_NONE;
+    g_array_set_size(self->observations, round->total);
+    for (guint i = 0; i < self->lane_count; i++) {
+        Lane *lane = &self->lanes[i];
+        guint count = round->counts[i];
+        CoreStatus status = {.is_disarmed = TRUE};
+        if (!round->batch->fault)
+            status = slice_read(&lane->slicer, &words, count, (Observation *)(void *)self->observations->data);
+        needs_arming |= status.was_reset || status.is_disarmed;
+        if (status.was_reset && live->tasks)
+            tasks_forget(live->tasks);
+        if ((status.was_reset && !live_note_reset(live, self->time, error)) ||
+            !(status.is_disarmed ? lose : emit_slice)(self, lane, count, spacing, error))
+            return FALSE;
+    }
+    /* The rounds behind this one tell of the same trouble. */
+    if (!needs_arming || round->batch->submitted_us < self->armed_us)
+        return TRUE;
+    live->faults += round->batch->fault ? 1 : 0;
+    gboolean recovered = live_recover(live, error);
+    self->armed_us = g_get_monotonic_time();
+    return recovered;
+}
+
+static gboolean take_oldest(Sampler *self, GError **error)
+{
+    if (!take_round(self, g_queue_peek_head(&self->rounds), error))
+        return FALSE;
+    round_free(g_queue_pop_head(&self->rounds));
+    return TRUE;
+}
+
+static gboolean sample_paced(Sampler *self, GError **error)
+{
+    Pace pace = {TICKS_A_SECOND / self->live.request->rate_hz};
+    for (gboolean goes_on = TRUE;;) {
+        if (!live_await(&self->live, &pace, &goes_on, error))
+            return FALSE;
+        if (!goes_on)
+            return TRUE;
+        if (!submit_round(self, 1, error) || !take_oldest(self, error))
+            return FALSE;
+    }
+}
+
+static gboolean sample_flat_out(Sampler *self, GError **error)
+{
+    guint64 planned = 0; /* ticks that the rounds under way will take */
+    for (;;) {
+        while (self->rounds.length < ROUNDS_UNDER_WAY && !live_is_over(&self->live, live_now(&self->live) + planned)) {
+            const Round *round = submit_round(self, self->slice_samples, error);
+            if (!round)
+                return FALSE;
+            planned += (guint64)(round->total * self->spacing);
+        }
+        const Round *oldest = g_queue_peek_head(&self->rounds);
+        if (!oldest)
+            return TRUE;
+        planned = self->rounds.length > 1 ? planned - MIN(planned, (guint64)(oldest->total * self->spacing)) : 0;
+        if (!take_oldest(self, error))
+            return FALSE;
+    }
+}
+
+static gboolean prepare(Sampler *self, GError **error)
+{
+    Live *live = &self->live;
+    self->lane_count = MIN(live->cores->len, MOST_CORES);
+    for (guint i = 0; i < self->lane_count; i++)
+        self->lanes[i].slicer = (Slicer){live->cores->pdata[i], live->request->images, live->tasks};
+    if (!measure_wire(self, TRIAL_SAMPLES / 2, error) || !measure_wire(self, self->slice_samples, error))
+        return FALSE;
+    guint32 rate_hz = live->request->rate_hz;
+    guint64 most_hz = (guint64)(TICKS_A_SECOND / self->spacing / self->lane_count);
+    self->is_paced = rate_hz && rate_hz <= FASTEST_PACED_HZ;
+    return rate_hz <= most_hz ||
+           fail(error, "-F %u: this link carries about %s samples a second for each core.\n"
+                       "Leave -F out to take them all, or raise --clock.", rate_hz, grouped(most_hz).text);
+}
+
+static gboolean warn_of_frozen(const Sampler *self, GError **error)
+{
+    for (const Lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++)
+        if (lane->first_pc && !lane->has_moved &&
+            !live_notice(&self->live, error, "the PC of core %u never moved. Either the core waits there, or %s does not follow it.",
+                         lane->slicer.core->number, lane->slicer.core->kind->register_name))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean run(Sampler *self, GError **error)
+{
+    const LiveRequest *request = self->live.request;
+    MethodEvent method = {"pc", .rate_hz = request->rate_hz, .lacks_contexts = !request->tasks};
+    if (!prepare(self, error) || !live_start(&self->live, method, error))
+        return FALSE;
+    gboolean sampled = self->is_paced ? sample_paced(self, error) : sample_flat_out(self, error);
+    return live_finish(&self->live, self->time, sampled ? error : NULL) && sampled && warn_of_frozen(self, error);
+}
+
+gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error)
+{
+    Sampler self = {.observations = g_array_new(FALSE, FALSE, sizeof(Observation))};
+    gboolean done = live_open(&self.live, target, request, sink, check_register, error) && run(&self, error);
+    /* The port may still fill in those that are under way. */
+    if (self.rounds.length)
+        port_wait(target->port, ((Round *)g_queue_peek_tail(&self.rounds))->batch, NULL);
+    g_queue_clear_full(&self.rounds, round_free);
+    for (guint i = 0; i < self.lane_count; i++)
+        slicer_clear(&self.lanes[i].slicer);
+    g_array_unref(self.observations);
+    live_clear(&self.live);
+    return done;
+}

@@ -1,0 +1,90 @@
+#include "cli/journal.h"
+
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "util/text.h"
+
+#define FLUSH_SECONDS 0.5
+
+double host_seconds(void)
+{
+    return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
+}
+
+static void show_text(Journal *self, const TextEvent *text)
+{
+    status_line_erase(&self->status);
+    g_autofree char *line = text_printable(text->bytes, (gssize)text->length, "\t");
+    puts(line);
+    (void)fflush(stdout);
+}
+
+static void follow(Journal *self, const Event *event)
+{
+    switch (event->type) {
+    case EVENT_TEXT:
+        show_text(self, &event->text);
+        break;
+    case EVENT_CLOCK:
+        self->clock_hz = (double)event->clock.hz;
+        break;
+    case EVENT_SAMPLE:
+        self->progress.seconds = (double)event->sample.time / self->clock_hz;
+        self->progress.taken++;
+        self->progress.weight += event->sample.how.weight;
+        break;
+    case EVENT_LOSS:
+        self->progress.lost += event->loss.weight;
+        break;
+    case EVENT_RESET:
+        journal_say(self, "the target has reset; carrying on.");
+        break;
+    default:
+        break;
+    }
+}
+
+static gboolean take(EventSink *sink, const Event *event, GError **error)
+{
+    Journal *self = (Journal *)sink;
+    const JournalPlan *plan = self->plan;
+    if (event->type == EVENT_NOTICE) {
+        journal_say(self, "%s", event->notice);
+        return TRUE;
+    }
+    /* A source can hand over much more at once than the rest of the time that was asked for. */
+    if (self->progress.seconds >= plan->duration)
+        return TRUE;
+    follow(self, event);
+    if (!self->writer && event->type == EVENT_TEXT)
+        return TRUE;
+    if (!self->writer) {
+        self->writer = start_recording(plan->output, WRITE_IN_PLACE, plan->images, plan->embed, error);
+        self->began_at = host_seconds();
+    }
+    EventSink *file = self->writer ? recording_writer_sink(self->writer) : NULL;
+    return file && file->take(file, event, error);
+}
+
+Journal journal_new(const JournalPlan *plan, guint32 baud)
+{
+    return (Journal){.sink = {take}, .plan = plan, .status = status_line_new(baud)};
+}
+
+void journal_clear(Journal *self)
+{
+    g_clear_pointer(&self->writer, recording_writer_free);
+}
+
+gboolean journal_tend(EventSink *sink, GError **error)
+{
+    Journal *self = (Journal *)sink;
+    if (!self->writer)
+        return TRUE;
+    status_line_update(&self->status, &self->progress);
+    if (host_seconds() - self->flushed_at < FLUSH_SECONDS)
+        return TRUE;
+    self->flushed_at = host_seconds();
+    return recording_writer_flush(self->writer, error);
+}

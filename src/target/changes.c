@@ -1,0 +1,94 @@
+#include "target/changes.h"
+
+typedef struct {
+    Place place;
+    guint32 mask, bits; /* as they were */
+    Place witness;
+    guint32 witness_mask;
+} Change;
+
+struct Changes {
+    DebugPort *port;
+    GArray *all;
+};
+
+Changes *changes_new(DebugPort *port)
+{
+    Changes *self = g_new(Changes, 1);
+    *self = (Changes){port, g_array_new(FALSE, FALSE, sizeof(Change))};
+    return self;
+}
+
+static Change *find(const Changes *self, Place place, guint32 mask)
+{
+    for (guint i = 0; i < self->all->len; i++) {
+        Change *change = &g_array_index(self->all, Change, i);
+        if (change->place.bus == place.bus && change->place.address == place.address && change->mask & mask)
+            return change;
+    }
+    return NULL;
+}
+
+/* It is noted before the write, which may take effect although it seems to fail. */
+static void note(Changes *self, Place place, guint32 mask, guint32 bits)
+{
+    if (!find(self, place, mask))
+        g_array_append_vals(self->all, &(Change){place, mask, bits}, 1);
+}
+
+void changes_note(Changes *self, Place place, guint32 undo)
+{
+    note(self, place, G_MAXUINT32, undo);
+}
+
+gboolean changes_set_bits(Changes *self, Place place, guint32 mask, guint32 bits, GError **error)
+{
+    guint32 word = 0;
+    if (!port_read(self->port, place, &word, 1, error))
+        return FALSE;
+    if ((word & mask) == bits)
+        return TRUE;
+    note(self, place, mask, word & mask);
+    return port_write(self->port, place, (word & ~mask) | bits, error);
+}
+
+gboolean changes_write(Changes *self, Place place, guint32 value, Place undo_place, guint32 undo, GError **error)
+{
+    changes_note(self, undo_place, undo);
+    return port_write(self->port, place, value, error);
+}
+
+void changes_keep_if(Changes *self, Place place, Place witness, guint32 mask)
+{
+    Change *change = find(self, place, G_MAXUINT32);
+    if (change) {
+        change->witness = witness;
+        change->witness_mask = mask;
+    }
+}
+
+static gboolean undo(DebugPort *port, const Change *change, GError **error)
+{
+    guint32 word = 0;
+    if (change->witness_mask && !port_read(port, change->witness, &word, 1, error))
+        return FALSE;
+    if (word & change->witness_mask)
+        return TRUE;
+    return (change->mask == G_MAXUINT32 || port_read(port, change->place, &word, 1, error)) &&
+           port_write(port, change->place, (word & ~change->mask) | change->bits, error);
+}
+
+gboolean changes_undo(Changes *self, GError **error)
+{
+    gboolean all_done = TRUE;
+    for (guint i = self->all->len; i > 0; i--)
+        all_done &= undo(self->port, &g_array_index(self->all, Change, i - 1), all_done ? error : NULL);
+    g_array_set_size(self->all, 0);
+    return all_done;
+}
+
+void changes_free(Changes *self)
+{
+    g_array_unref(self->all);
+    g_free(self);
+}

@@ -1,0 +1,25 @@
+/* Every write to a chip's debug registers goes through here, so that it can be taken back. */
+#pragma once
+
+#include "probe/port.h"
+
+typedef struct Changes Changes;
+
+Changes *changes_new(DebugPort *port);
+
+/* Takes them all back, the last first. Fails if one could not be, but tries the others. */
+gboolean changes_undo(Changes *changes, GError **error);
+void changes_free(Changes *changes);
+
+/* Gives the bits in `mask` the values that they have in `bits`, unless they have those already. */
+gboolean changes_set_bits(Changes *changes, Place place, guint32 mask, guint32 bits, GError **error);
+
+/* For a register that does not read as it is written: writes `value` now, and `undo` at the end. */
+gboolean changes_write(Changes *changes, Place place, guint32 value, Place undo_place, guint32 undo,
+                       GError **error);
+
+/* For the effects of other writes: only notes that `undo` is to be written at the end. */
+void changes_note(Changes *changes, Place place, guint32 undo);
+
+/* Leaves the change at `place` as it is, if by then the bits in `mask` at `witness` are set. */
+void changes_keep_if(Changes *changes, Place place, Place witness, guint32 mask);

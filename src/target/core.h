@@ -1,0 +1,86 @@
+/* A core behind a debug port, and how its PC is read while it runs. Each kind of core is one file. */
+#pragma once
+
+#include "chip/chips.h"
+#include "probe/port.h"
+#include "recording/event.h"
+#include "target/changes.h"
+
+enum { MOST_PLACES = 3 };
+
+typedef struct {
+    Place places[MOST_PLACES];
+    guint count;
+} Places;
+
+typedef struct {
+    gboolean is_halted, is_asleep;
+    gboolean was_reset;   /* since the last look */
+    gboolean is_disarmed; /* what it gave for its PC means nothing until it is armed again */
+} CoreStatus;
+
+typedef struct {
+    CoreState state; /* why there is no PC, or STATE_RUNNING */
+    guint64 pc;
+} Reading;
+
+typedef struct Core Core;
+
+typedef struct {
+    CpuFamily cpu;
+    const char *register_name;
+    const char *instead; /* what would work where the register is not there */
+    gboolean has_live_memory;
+
+    /* Turns the register on, and fills in the core's Places. It is called again after a reset. */
+    gboolean (*arm)(Core *core, GError **error);
+    /* Both take the words of the Places that go with them. */
+    Reading (*decode_pc)(const Core *core, const guint32 *words);
+    CoreStatus (*decode_status)(const Core *core, const guint32 *words);
+    /* Whether `pc` is where a core stands that waits for an interrupt. */
+    gboolean (*sleeps_at)(const Image *image, guint64 pc);
+    /* NULL where that cannot be done safely. */
+    gboolean (*resume)(Core *core, GError **error);
+} CoreKind;
+
+struct Core {
+    const CoreKind *kind;
+    const Chip *chip; /* or NULL */
+    guint number;
+    DebugPort *port;
+    Changes *changes;
+    Place base;       /* of its debug registers, on the bus that its memory is on too */
+    guint32 features; /* the kind's own notes */
+
+    Places pc, status;
+    Place exception; /* has the number of the active one; its address is 0 if there is no such word */
+    guint32 exception_mask;
+    const char *caution; /* a side effect that the user should know of, or NULL */
+};
+
+extern const CoreKind cortex_m_kind, cortex_a_kind, xtensa_kind, esp_riscv_kind;
+
+static inline Place core_place(const Core *core, guint32 offset)
+{
+    return (Place){core->base.bus, core->base.address + offset};
+}
+
+static inline gboolean core_read(const Core *core, guint32 offset, guint32 *word, GError **error)
+{
+    return port_read(core->port, core_place(core, offset), word, 1, error);
+}
+
+static inline gboolean core_write(const Core *core, guint32 offset, guint32 word, GError **error)
+{
+    return port_write(core->port, core_place(core, offset), word, error);
+}
+
+void batch_add_places(Batch *batch, const Places *places);
+
+gboolean core_read_status(const Core *core, CoreStatus *status, GError **error);
+
+/* Whether the image has the instruction `code` at `address`, where `mask` has the bits that count. */
+gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code, guint32 mask);
+
+#define ESP_SEES_A_DEBUGGER                                                                        \
+    "until the recording ends, ESP-IDF sees a debugger, so a panic stops the core and does not restart it."

@@ -1,0 +1,31 @@
+/* The debug registers of Cortex-M: Armv7-M Architecture Reference Manual, C1.6 and C1.8. */
+#pragma once
+
+#include "target/core.h"
+
+#define DWT_CTRL 0xE0001000U
+#define DWT_PCSR 0xE000101CU
+#define CPUID 0xE000ED00U
+#define ICSR 0xE000ED04U
+#define VTOR 0xE000ED08U
+#define DFSR 0xE000ED30U
+#define DHCSR 0xE000EDF0U
+#define DCRSR 0xE000EDF4U
+#define DCRDR 0xE000EDF8U
+#define DEMCR 0xE000EDFCU
+#define DAUTHSTATUS 0xE000EFB8U
+
+#define DHCSR_KEY 0xA05F0000U
+enum {
+    DHCSR_ENABLE = 1 << 0,
+    DHCSR_HALT = 1 << 1,
+    DHCSR_MASK_INTERRUPTS = 1 << 3,
+    DHCSR_REGISTER_READY = 1 << 16,
+    DHCSR_HALTED = 1 << 17,
+    DHCSR_ASLEEP = 1 << 18,
+    DHCSR_WAS_RESET = 1 << 25,
+};
+enum { DFSR_HALTED = 1, EXCEPTION_NUMBER_BITS = 0x1FF };
+
+/* Whether `cpuid` is that of a Cortex-M. */
+gboolean cortex_m_recognise(guint32 cpuid);

@@ -1,0 +1,102 @@
+#include "target/connect.h"
+#include "util/error.h"
+#include "util/units.h"
+
+enum { USUAL_SWD_HZ = 10000000, SLOWEST_HZ = 100000 };
+
+const Chip *expected_chip(const TargetRequest *request)
+{
+    const char *built_for = request->images->memory->esp_chip;
+    return request->chip ? request->chip : built_for ? chip_named(built_for) : NULL;
+}
+
+void target_add_core(Target *self, const CoreKind *kind, Place base)
+{
+    self->changes = self->changes ? self->changes : changes_new(self->port);
+    Core core = {kind, self->chip, self->cores->len, self->port, self->changes, base};
+    g_array_append_val(self->cores, core);
+}
+
+static gboolean try_clock(Target *self, const TargetRequest *request, guint32 hz, gboolean attaches,
+                          gboolean *found, GError **error)
+{
+    Probe *probe = self->probe;
+    self->clock_hz = hz;
+    if (probe->dap)
+        return dap_set_clock(probe->dap, hz, error) && swd_connect(self, request, attaches, found, error);
+    return probe->cable->set_clock(probe->cable, &self->clock_hz, error) &&
+           jtag_connect(self, request, attaches, found, error);
+}
+
+/* A clock that the user chose is never lowered, but a lower one tells that fault from the others. */
+static gboolean connect(Target *self, const TargetRequest *request, GError **error)
+{
+    Probe *probe = self->probe;
+    guint32 hz = request->clock_hz ? request->clock_hz : probe->dap ? USUAL_SWD_HZ : probe->cable->usual_hz;
+    gboolean found = FALSE;
+    if (!try_clock(self, request, hz, TRUE, &found, error))
+        return FALSE;
+    while (!found && (hz /= 2) >= SLOWEST_HZ) {
+        self->was_slowed = TRUE;
+        if (!try_clock(self, request, hz, !request->clock_hz, &found, error))
+            return FALSE;
+    }
+    if (!found)
+        return fail(error,
+                    "no chip answers on %s of %s.\nCheck that it has power and is not in deep sleep, and the wiring. "
+                    "Firmware or a fuse can also turn the pins off.",
+                    probe->dap ? "SWD" : "JTAG", probe->name);
+    if (self->port)
+        return TRUE;
+    g_autofree char *asked = format_hz(request->clock_hz);
+    g_autofree char *works = format_hz(self->clock_hz);
+    return fail(error, "--clock %s is too fast for this chip or its wires.\nIt answers at --clock %s.", asked, works);
+}
+
+/* A wrong level can put 3.3 V on a flash chip that takes 1.8, so there is no default. */
+static gboolean check_strap(const TargetRequest *request, GError **error)
+{
+    const Chip *chip = expected_chip(request);
+    return !chip || !chip->tdi_sets_flash_voltage || request->flash_voltage ||
+           fail_usage(error,
+                      "TDI sets an ESP32's flash voltage whenever the chip resets.\nPass --flash-voltage 3.3, as for "
+                      "WROOM and WROVER-E modules, or --flash-voltage 1.8. The module's datasheet says which.");
+}
+
+Target *target_open(const TargetRequest *request, GError **error)
+{
+    g_autoptr(Target) self = g_new0(Target, 1);
+    self->cores = g_array_new(FALSE, FALSE, sizeof(Core));
+    if (!check_strap(request, error) || !(self->probe = probe_open(request->source, error)))
+        return NULL;
+    Cable *cable = self->probe->cable;
+    if (cable) {
+        cable->idle_tdi = request->flash_voltage == FLASH_AT_1V8;
+        cable->holds_tdi = request->flash_voltage != FLASH_VOLTAGE_UNKNOWN;
+    }
+    if (!connect(self, request, error))
+        return NULL;
+    if (request->flash_voltage && !(self->chip && self->chip->tdi_sets_flash_voltage)) {
+        (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.", target_name(self));
+        return NULL;
+    }
+    return g_steal_pointer(&self);
+}
+
+void target_free(Target *self)
+{
+    if (self->changes) {
+        changes_undo(self->changes, NULL);
+        changes_free(self->changes);
+    }
+    if (self->port)
+        self->port->free(self->port);
+    g_clear_pointer(&self->probe, probe_free);
+    g_array_unref(self->cores);
+    g_free(self);
+}
+
+const char *target_name(const Target *self)
+{
+    return self->chip ? self->chip->name : cpu_name(g_array_index(self->cores, Core, 0).kind->cpu);
+}

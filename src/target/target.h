@@ -1,0 +1,35 @@
+/* The chip behind a probe: which it is, and its cores. */
+#pragma once
+
+#include "probe/probes.h"
+#include "target/core.h"
+
+typedef enum { FLASH_VOLTAGE_UNKNOWN, FLASH_AT_3V3, FLASH_AT_1V8 } FlashVoltage;
+
+typedef struct {
+    const char *source; /* NULL for the one probe that is plugged in */
+    const Chip *chip;   /* as the user named it, or NULL */
+    const Images *images;
+    guint32 clock_hz; /* 0 for the fastest of the usual ones that works */
+    FlashVoltage flash_voltage;
+} TargetRequest;
+
+typedef struct {
+    Probe *probe;
+    DebugPort *port;
+    Changes *changes;
+    const Chip *chip; /* NULL for an Arm chip that needs no entry */
+    guint32 clock_hz;
+    gboolean was_slowed; /* the usual clock was too fast */
+    GArray *cores;       /* Core; none is armed yet */
+} Target;
+
+/* Neither halts nor resets anything. Returns NULL on failure. */
+Target *target_open(const TargetRequest *request, GError **error);
+
+/* Takes back every change. */
+void target_free(Target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+/* Such as "rp2040" or "Cortex-M". */
+const char *target_name(const Target *target);

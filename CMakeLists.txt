@@ -27,6 +27,19 @@ else()
   add_library(truth MODULE bench/truth/plugin.c)
   set_target_properties(truth PROPERTIES PREFIX "")
   target_link_libraries(truth PRIVATE PkgConfig::GLIB)
+
+  # The simulated probe is preloaded into OpenOCD too. It takes only headers from what it replaces.
+  pkg_check_modules(SIM_USB QUIET libusb-1.0)
+  pkg_search_module(SIM_HID QUIET hidapi-hidraw hidapi-libusb)
+  if(SIM_USB_FOUND AND SIM_HID_FOUND)
+    file(GLOB probe_sim_sources CONFIGURE_DEPENDS tests/probe_sim/*.c)
+    add_library(probe_sim MODULE ${probe_sim_sources})
+    set_target_properties(probe_sim PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+    target_compile_definitions(probe_sim PRIVATE _GNU_SOURCE)
+    target_include_directories(probe_sim SYSTEM PRIVATE ${SIM_USB_INCLUDE_DIRS}
+                               ${SIM_HID_INCLUDE_DIRS})
+    target_link_libraries(probe_sim PRIVATE PkgConfig::GLIB ${CMAKE_DL_LIBS})
+  endif()
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)

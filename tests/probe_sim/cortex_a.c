@@ -186,7 +186,7 @@ bool cortex_a_access(int core, Access *access)
     uint32_t count = (uint32_t)chip.core_count * COMPONENTS_PER_CORE;
     uint32_t index = (base - FIRST_UNIT) / COMPONENT_SIZE;
     if (base == TOP_TABLE)
-        access->value = read_table(access->address, 0x4B5, CLUSTER_TABLE, 1);
+        access->value = read_table(access->address, 0x000, CLUSTER_TABLE, 1);
     else if (base == CLUSTER_TABLE)
         access->value = read_table(access->address, is_v8() ? 0x4A1 : 0x4A9, FIRST_UNIT, count);
     else if (index >= count)

@@ -1,7 +1,8 @@
-/* The `halt` method, for Cortex-M: stops the core for each sample, for one trip to the probe and back.
+/* The `halt` method, for Cortex-M: stops the core for each sample, for one trip to the probe and
+ * back.
  *
- * The stack pointer comes back while the other registers are still being read. The stack is asked for at
- * once, and the command that resumes the core goes out behind it. */
+ * The stack pointer comes back while the other registers are still being read. The stack is asked
+ * for at once, and the command that resumes the core goes out behind it. */
 #include "capture/live.h"
 #include "capture/snapshot.h"
 #include "target/cortex_m.h"
@@ -41,7 +42,8 @@ typedef struct {
     guint32 main_top; /* of the main stack */
 } Outlook;
 
-/* A stack that is not known to end goes on to the limit, but RAM may not. Most ends are whole pages. */
+/* A stack that is not known to end goes on to the limit, but RAM may not. Most ends are whole
+ * pages. */
 static Snapshot plan_stack(const Halter *self, guint32 sp, guint32 main_top)
 {
     const LiveRequest *request = self->live.request;
@@ -49,7 +51,8 @@ static Snapshot plan_stack(const Halter *self, guint32 sp, guint32 main_top)
     gboolean is_main = sp <= main_top && (top == 0 || top >= main_top);
     top = is_main ? main_top : top;
     guint32 bytes = top ? top - sp : PAGE_BYTES - sp % PAGE_BYTES;
-    return (Snapshot){.sp = sp, .count = request->stacks ? MIN(bytes, request->stack_bytes) / WORD : 0,
+    return (Snapshot){.sp = sp,
+                      .count = request->stacks ? MIN(bytes, request->stack_bytes) / WORD : 0,
                       .reaches_top = top && bytes <= request->stack_bytes};
 }
 
@@ -58,7 +61,8 @@ static gboolean resume(const Core *core, guint32 running, GError **error)
     g_autoptr(Batch) batch = batch_new();
     batch_add(batch, ACCESS_WRITE, core_place(core, DHCSR), running);
     return port_recover(core->port, error) && port_run(core->port, batch, RESUME_RETRIES, error) &&
-           (!batch->fault || fail(error, "core %u may be left halted: %s.\nReset the board.", core->number, fault_text(batch->fault)));
+           (!batch->fault || fail(error, "core %u may be left halted: %s.\nReset the board.",
+                                  core->number, fault_text(batch->fault)));
 }
 
 typedef struct {
@@ -75,7 +79,8 @@ static void halt_clear(Halt *halt)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Halt, halt_clear)
 
 /* Whatever fault comes, the core runs again when this returns. */
-static gboolean stop_and_go(Halter *self, const Core *core, Outlook outlook, Halt *halt, GError **error)
+static gboolean stop_and_go(Halter *self, const Core *core, Outlook outlook, Halt *halt,
+                            GError **error)
 {
     DebugPort *port = core->port;
     guint32 running = DHCSR_KEY | DHCSR_ENABLE | (outlook.control & DHCSR_MASK_INTERRUPTS);
@@ -106,7 +111,8 @@ static gboolean emit_halt(Halter *self, const Core *core, Halt *halt, Event *eve
     const guint32 *registers = batch_words(halt->registers);
     if (!has_registers(halt->stop, 1) || !has_registers(halt->registers, count)) {
         live->faults++;
-        return live_emit(live, &(Event){EVENT_LOSS, .loss = {event->sample.time, LOST_ON_LINK, 1}}, error);
+        return live_emit(live, &(Event){EVENT_LOSS, .loss = {event->sample.time, LOST_ON_LINK, 1}},
+                         error);
     }
     Sample *sample = &event->sample;
     sample->pc = registers[AT_PC];
@@ -124,7 +130,8 @@ static gboolean emit_halt(Halter *self, const Core *core, Halt *halt, Event *eve
         sample->evidence = &evidence;
     }
     live->faults += halt->stack->fault ? 1 : 0;
-    gboolean emitted = (!live->tasks || tasks_introduce(live->tasks, core, sample->how.context.task, live->sink, error)) &&
+    gboolean emitted = (!live->tasks || tasks_introduce(live->tasks, core, sample->how.context.task,
+                                                        live->sink, error)) &&
                        live_emit(live, event, error);
     sample->evidence = NULL;
     return emitted;
@@ -155,15 +162,19 @@ static gboolean take_sample(Halter *self, const Core *core, GError **error)
     gboolean has_fault = FALSE;
     if (!look(core, &outlook, &has_fault, error))
         return FALSE;
-    Event event = {EVENT_SAMPLE, .sample = {{.weight = 1, .core = core->number, .timing = TIME_EXACT}, live_now(live)}};
+    Event event = {
+        EVENT_SAMPLE,
+        .sample = {{.weight = 1, .core = core->number, .timing = TIME_EXACT}, live_now(live)}};
     if (has_fault) {
         live->faults++;
-        return live_emit(live, &(Event){EVENT_LOSS, .loss = {event.sample.time, LOST_ON_LINK, 1}}, error) &&
+        return live_emit(live, &(Event){EVENT_LOSS, .loss = {event.sample.time, LOST_ON_LINK, 1}},
+                         error) &&
                live_recover(live, error);
     }
     if (outlook.control & DHCSR_WAS_RESET && !live_note_reset(live, event.sample.time, error))
         return FALSE;
-    /* A halt would wake a core that sleeps, and resuming would start one that something else has halted. */
+    /* A halt would wake a core that sleeps, and resuming would start one that something else has
+     * halted. */
     if (outlook.control & (DHCSR_HALTED | DHCSR_ASLEEP)) {
         event.sample.how.state = outlook.control & DHCSR_HALTED ? STATE_HALTED : STATE_ASLEEP;
         return live_emit(live, &event, error) && live_account(live, event.sample.time, 0, 0, error);
@@ -186,15 +197,18 @@ static gboolean check_core(Live *live, Core *core, GError **error)
 {
     (void)live;
     if (core->kind != &cortex_m_kind)
-        return fail(error, "--method halt is for Cortex-M only.\nLeave it out to sample the PC without halting.");
+        return fail(
+            error,
+            "--method halt is for Cortex-M only.\nLeave it out to sample the PC without halting.");
     guint32 control = 0;
     guint32 causes = 0;
     if (!core_read(core, DHCSR, &control, error) || !core_read(core, DFSR, &causes, error))
         return FALSE;
     if (!(causes & DFSR_HALTED))
         changes_note(core->changes, core_place(core, DFSR), DFSR_HALTED);
-    return control & DHCSR_ENABLE || changes_write(core->changes, core_place(core, DHCSR), DHCSR_KEY | DHCSR_ENABLE,
-                                                   core_place(core, DHCSR), DHCSR_KEY, error);
+    return control & DHCSR_ENABLE ||
+           changes_write(core->changes, core_place(core, DHCSR), DHCSR_KEY | DHCSR_ENABLE,
+                         core_place(core, DHCSR), DHCSR_KEY, error);
 }
 
 static gboolean sample_all(Halter *self, guint32 rate_hz, GError **error)
@@ -211,20 +225,24 @@ static gboolean sample_all(Halter *self, guint32 rate_hz, GError **error)
     return TRUE;
 }
 
-gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error)
+gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink,
+                          GError **error)
 {
     g_autoptr(GArray) clues = g_array_new(FALSE, FALSE, sizeof(Clue));
     Halter self = {.clues = clues};
     Live *live = &self.live;
-    MethodEvent method = {"halt", .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ, .stratified = TRUE};
-    gboolean done = live_open(live, target, request, sink, check_core, error) && live_start(live, method, error);
+    MethodEvent method = {"halt", .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ,
+                          .stratified = TRUE};
+    gboolean done = live_open(live, target, request, sink, check_core, error) &&
+                    live_start(live, method, error);
     if (done) {
         done = sample_all(&self, method.rate_hz, error);
         done &= live_finish(live, live_now(live), done ? error : NULL);
     }
     if (done && self.halts)
         done = live_notice(live, error, "a halt took up to %.2f ms, and %.2f ms on average.",
-                           (double)self.longest_halt / 1e6, (double)self.halted_ticks / (double)self.halts / 1e6);
+                           (double)self.longest_halt / 1e6,
+                           (double)self.halted_ticks / (double)self.halts / 1e6);
     live_clear(live);
     return done;
 }

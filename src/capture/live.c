@@ -29,11 +29,16 @@ static gboolean check_running(const Live *self, Core *core, GError **error)
     if (!status.is_halted)
         return TRUE;
     if (!core->kind->resume)
-        return fail(error, "core %u is halted, and mcuperf cannot start a core of this kind.\n"
-                           "Resume it from the debugger that halted it, or reset the board.", core->number);
+        return fail(error,
+                    "core %u is halted, and mcuperf cannot start a core of this kind.\n"
+                    "Resume it from the debugger that halted it, or reset the board.",
+                    core->number);
     if (!self->request->resume)
-        return fail(error, "core %u is halted, perhaps by a debugger or a breakpoint.\n--resume starts it.", core->number);
-    return core->kind->resume(core, error) && live_notice(self, error, "core %u was halted, and now runs.", core->number);
+        return fail(
+            error, "core %u is halted, perhaps by a debugger or a breakpoint.\n--resume starts it.",
+            core->number);
+    return core->kind->resume(core, error) &&
+           live_notice(self, error, "core %u was halted, and now runs.", core->number);
 }
 
 static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
@@ -41,14 +46,15 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
     GArray *all = self->target->cores;
     gint wanted = self->request->core;
     if (wanted >= (gint)all->len)
-        return fail(error, "--core %d: %s has %u core%s, counted from 0.", wanted, target_name(self->target),
-                    all->len, plural(all->len));
+        return fail(error, "--core %d: %s has %u core%s, counted from 0.", wanted,
+                    target_name(self->target), all->len, plural(all->len));
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     for (guint i = 0; i < all->len; i++) {
         Core *core = &g_array_index(all, Core, i);
         GError *reason = NULL;
         /* One recording has one kind of core. */
-        if (wanted != ALL_CORES ? (gint)i != wanted : core->kind != g_array_index(all, Core, 0).kind)
+        if (wanted != ALL_CORES ? (gint)i != wanted
+                                : core->kind != g_array_index(all, Core, 0).kind)
             continue;
         gboolean is_armed = core->kind->arm(core, &reason);
         if (is_armed && !check_running(self, core, error))
@@ -61,7 +67,8 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
     if (self->cores->len == 0)
         return fail(error, "%s", ((GError *)reasons->pdata[0])->message);
     for (guint i = 0; i < reasons->len; i++)
-        if (!live_notice(self, error, "%s\nThat core is left out.", ((GError *)reasons->pdata[i])->message))
+        if (!live_notice(self, error, "%s\nThat core is left out.",
+                         ((GError *)reasons->pdata[i])->message))
             return FALSE;
     return TRUE;
 }
@@ -70,19 +77,24 @@ static gboolean check_images(Live *self, GError **error)
 {
     const Core *core = self->cores->pdata[0];
     Verdict verdict = {0};
-    if (core->kind->has_live_memory && !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
+    if (core->kind->has_live_memory &&
+        !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
         return FALSE;
     self->is_verified = verdict.words_compared && !verdict.differing;
     if (!verdict.differing)
         return TRUE;
-    g_autofree char *what = g_strdup_printf("%s is not what the board is running (code at 0x%08x differs).",
-                                            verdict.differing->path, verdict.address);
+    g_autofree char *what =
+        g_strdup_printf("%s is not what the board is running (code at 0x%08x differs).",
+                        verdict.differing->path, verdict.address);
     if (self->request->force)
         return live_notice(self, error, "%s\nNames may be wrong.", what);
-    return fail(error, "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.", what);
+    return fail(error,
+                "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.",
+                what);
 }
 
-gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink, CoreCheck check, GError **error)
+gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink,
+                   CoreCheck check, GError **error)
 {
     *self = (Live){target, request, sink, g_ptr_array_new(), .random = g_rand_new()};
     if (!choose_cores(self, check, error) || !check_images(self, error))
@@ -108,7 +120,8 @@ gboolean live_start(Live *self, MethodEvent method, GError **error)
     method.is_unverified = !self->is_verified;
     Event clock = {EVENT_CLOCK, .clock = {0, "host", TICKS_A_SECOND}};
     self->start_us = g_get_monotonic_time();
-    return live_emit(self, &clock, error) && live_emit(self, &(Event){EVENT_METHOD, .method = method}, error);
+    return live_emit(self, &clock, error) &&
+           live_emit(self, &(Event){EVENT_METHOD, .method = method}, error);
 }
 
 guint64 live_time_of(const Live *self, gint64 monotonic_us)
@@ -128,7 +141,8 @@ gboolean live_is_over(const Live *self, guint64 time)
 
 static gboolean emit_cost(Live *self, guint64 time, GError **error)
 {
-    Event event = {EVENT_COST, .cost = {time, time - self->cost.time, self->cost.own, self->cost.blind}};
+    Event event = {EVENT_COST,
+                   .cost = {time, time - self->cost.time, self->cost.own, self->cost.blind}};
     self->cost = (CostEvent){.time = time};
     return event.cost.elapsed == 0 || live_emit(self, &event, error);
 }
@@ -144,8 +158,9 @@ gboolean live_account(Live *self, guint64 time, guint64 halted, guint64 unseen, 
 gboolean live_finish(Live *self, guint64 time, GError **error)
 {
     return emit_cost(self, MAX(time, self->cost.time), error) &&
-           (!self->faults || live_notice(self, error, "recovered from %s error%s on the wire or the chip's bus.",
-                                         grouped(self->faults).text, plural(self->faults)));
+           (!self->faults ||
+            live_notice(self, error, "recovered from %s error%s on the wire or the chip's bus.",
+                        grouped(self->faults).text, plural(self->faults)));
 }
 
 static gboolean arm_all(const Live *self, GError **error)
@@ -167,7 +182,9 @@ gboolean live_recover(Live *self, GError **error)
         if (self->target->port->is_broken)
             return fail(error, "%s", cause->message);
         if (g_get_monotonic_time() > deadline || self->request->should_stop())
-            return fail(error, "the chip has stopped answering: %s\nIt may have lost power, or gone into deep sleep.",
+            return fail(error,
+                        "the chip has stopped answering: %s\nIt may have lost power, or gone into "
+                        "deep sleep.",
                         cause->message);
     }
 }

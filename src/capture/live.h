@@ -1,5 +1,5 @@
-/* What the methods that read a target through a debug port share: the checks before they start, their
- * clock, and getting over faults and resets. */
+/* What the methods that read a target through a debug port share: the checks before they start,
+ * their clock, and getting over faults and resets. */
 #pragma once
 
 #include "capture/tasks.h"
@@ -19,8 +19,10 @@ typedef struct {
 } LiveRequest;
 
 /* Both methods yield notices, then the clock and the method, and then all else. */
-gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error);
-gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error);
+gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink,
+                        GError **error);
+gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink,
+                          GError **error);
 
 /* The rest is for those two. */
 
@@ -46,10 +48,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Live, live_clear)
 /* Whether a core can be sampled. If not, the error says why. */
 typedef gboolean (*CoreCheck)(Live *live, Core *core, GError **error);
 
-/* Chooses and arms the cores, and checks that they run the images. Of all cores, one that fails `check`
- * is left out with a notice, as long as another is left. */
-gboolean live_open(Live *live, Target *target, const LiveRequest *request, EventSink *sink, CoreCheck check,
-                   GError **error);
+/* Chooses and arms the cores, and checks that they run the images. Of all cores, one that fails
+ * `check` is left out with a notice, as long as another is left. */
+gboolean live_open(Live *live, Target *target, const LiveRequest *request, EventSink *sink,
+                   CoreCheck check, GError **error);
 
 /* Starts the clock. */
 gboolean live_start(Live *live, MethodEvent method, GError **error);
@@ -78,6 +80,6 @@ typedef struct {
     guint64 period, next_period;
 } Pace;
 
-/* Sleeps until the next. Periods that have gone by are yielded as lost. Gives FALSE in `goes_on` once
- * the recording is over. */
+/* Sleeps until the next. Periods that have gone by are yielded as lost. Gives FALSE in `goes_on`
+ * once the recording is over. */
 gboolean live_await(Live *live, Pace *pace, gboolean *goes_on, GError **error);

@@ -1,7 +1,8 @@
 /* The `pc` method: reads each core's PC register as fast as the wire allows.
  *
- * A round is one batch, with a slice for each core. Several rounds are under way, so the wire never waits.
- * Their lengths and the pauses before them are random, so that no loop in the firmware keeps in step. */
+ * A round is one batch, with a slice for each core. Several rounds are under way, so the wire never
+ * waits. Their lengths and the pauses before them are random, so that no loop in the firmware keeps
+ * in step. */
 #include "capture/live.h"
 #include "capture/slice.h"
 #include "util/error.h"
@@ -49,8 +50,11 @@ static Round *submit_round(Sampler *self, guint samples, GError **error)
     Round *round = g_new0(Round, 1);
     round->batch = batch_new();
     g_queue_push_tail(&self->rounds, round);
-    batch_add(round->batch, ACCESS_PAUSE, (Place){0}, self->is_paced ? 0 : (guint32)g_rand_int_range(random, 1, MOST_PAUSE_CLOCKS));
-    guint count = samples > TRIAL_SAMPLES / 8 ? samples / 2 + (guint)g_rand_int_range(random, 0, (gint)samples) : samples;
+    batch_add(round->batch, ACCESS_PAUSE, (Place){0},
+              self->is_paced ? 0 : (guint32)g_rand_int_range(random, 1, MOST_PAUSE_CLOCKS));
+    guint count = samples > TRIAL_SAMPLES / 8
+                      ? samples / 2 + (guint)g_rand_int_range(random, 0, (gint)samples)
+                      : samples;
     for (guint i = 0; i < self->lane_count; i++) {
         round->total += round->counts[i] = count;
         slice_add(&self->lanes[i].slicer, round->batch, count);
@@ -58,8 +62,8 @@ static Round *submit_round(Sampler *self, guint samples, GError **error)
     return port_submit(self->live.target->port, round->batch, error) ? round : NULL;
 }
 
-/* An idle core's PC stands still, so all that can be asked is that the register shows one, or that the
- * core is asleep. */
+/* An idle core's PC stands still, so all that can be asked is that the register shows one, or that
+ * the core is asleep. */
 static gboolean check_register(Live *live, Core *core, GError **error)
 {
     Slicer slicer = {core, live->request->images};
@@ -72,8 +76,8 @@ static gboolean check_register(Live *live, Core *core, GError **error)
         if (!port_run(core->port, batch, TRIALS, error))
             return FALSE;
         if (batch->fault)
-            return fail(error, "%s of core %u cannot be read: %s.\n%s", core->kind->register_name, core->number,
-                        fault_text(batch->fault), core->kind->instead);
+            return fail(error, "%s of core %u cannot be read: %s.\n%s", core->kind->register_name,
+                        core->number, fault_text(batch->fault), core->kind->instead);
         const guint32 *words = batch_words(batch);
         CoreStatus status = slice_read(&slicer, &words, TRIAL_SAMPLES, observations);
         for (guint i = 0; i < TRIAL_SAMPLES; i++) {
@@ -85,12 +89,16 @@ static gboolean check_register(Live *live, Core *core, GError **error)
     slicer_clear(&slicer);
     if (works)
         return TRUE;
-    return fail(error, is_absent ? "core %u lacks %s, which reads 0.\n%s"
-                                 : "core %u runs, but %s shows nothing. The chip may forbid watching its code.\n%s",
-                core->number, core->kind->register_name, core->kind->instead);
+    return fail(
+        error,
+        is_absent
+            ? "core %u lacks %s, which reads 0.\n%s"
+            : "core %u runs, but %s shows nothing. The chip may forbid watching its code.\n%s",
+        core->number, core->kind->register_name, core->kind->instead);
 }
 
-/* The rounds are not kept. The first only fills the wire, and the slicers learn where the cores sleep. */
+/* The rounds are not kept. The first only fills the wire, and the slicers learn where the cores
+ * sleep. */
 static gboolean measure_wire(Sampler *self, guint samples, GError **error)
 {
     for (guint i = 0; i < ROUNDS_UNDER_WAY; i++)
@@ -107,13 +115,16 @@ static gboolean measure_wire(Sampler *self, guint samples, GError **error)
         const guint32 *words = batch_words(round->batch);
         g_array_set_size(self->observations, round->total);
         for (guint i = 0; !round->batch->fault && i < self->lane_count; i++)
-            slice_read(&self->lanes[i].slicer, &words, round->counts[i], (Observation *)(void *)self->observations->data);
+            slice_read(&self->lanes[i].slicer, &words, round->counts[i],
+                       (Observation *)(void *)self->observations->data);
         total += first_done ? round->total : 0;
         first_done = first_done ? first_done : round->batch->done_us;
-        self->spacing = (double)MAX(round->batch->done_us - first_done, 1) * TICKS_A_MICROSECOND / MAX(total, 1);
+        self->spacing = (double)MAX(round->batch->done_us - first_done, 1) * TICKS_A_MICROSECOND /
+                        MAX(total, 1);
         round_free(g_queue_pop_head(&self->rounds));
     }
-    self->slice_samples = (guint)CLAMP(SLICE_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
+    self->slice_samples =
+        (guint)CLAMP(SLICE_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
     return !has_fault || live_recover(&self->live, error);
 }
 
@@ -144,7 +155,8 @@ static gboolean emit_slice(Sampler *self, Lane *lane, guint count, guint64 spaci
 {
     Live *live = &self->live;
     const Core *core = lane->slicer.core;
-    Event event = {EVENT_SAMPLE, .sample.how = {.weight = 1, .core = core->number, .timing = TIME_INTERPOLATED}};
+    Event event = {EVENT_SAMPLE,
+                   .sample.how = {.weight = 1, .core = core->number, .timing = TIME_INTERPOLATED}};
     for (guint i = 0; i < count; i++) {
         const Observation *one = &g_array_index(self->observations, Observation, i);
         event.sample.time = self->time += spacing;
@@ -157,15 +169,16 @@ static gboolean emit_slice(Sampler *self, Lane *lane, guint count, guint64 spaci
             event.sample.pc = one->reading.pc;
         lane->first_pc = lane->first_pc ? lane->first_pc : event.sample.pc;
         lane->has_moved |= one->reading.state != STATE_RUNNING || event.sample.pc != lane->first_pc;
-        if ((live->tasks && !tasks_introduce(live->tasks, core, one->context.task, live->sink, error)) ||
+        if ((live->tasks &&
+             !tasks_introduce(live->tasks, core, one->context.task, live->sink, error)) ||
             !live_emit(live, &event, error))
             return FALSE;
     }
     return TRUE;
 }
 
-/* A round began when the one before ended, unless it was submitted later. It ended when we heard of it,
- * unless that took so long that the host must have been busy elsewhere. Gives its spacing. */
+/* A round began when the one before ended, unless it was submitted later. It ended when we heard of
+ * it, unless that took so long that the host must have been busy elsewhere. Gives its spacing. */
 static gboolean place_in_time(Sampler *self, const Round *round, guint64 *spacing, GError **error)
 {
     Live *live = &self->live;
@@ -187,7 +200,8 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
 {
     Live *live = &self->live;
     guint64 spacing = 0;
-    if (!port_wait(live->target->port, round->batch, error) || !place_in_time(self, round, &spacing, error))
+    if (!port_wait(live->target->port, round->batch, error) ||
+        !place_in_time(self, round, &spacing, error))
         return FALSE;
     const guint32 *words = batch_words(round->batch);
     gboolean needs_arming = round->batch->fault != FAULT_NONE;
@@ -197,7 +211,8 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
         guint count = round->counts[i];
         CoreStatus status = {.is_disarmed = TRUE};
         if (!round->batch->fault)
-            status = slice_read(&lane->slicer, &words, count, (Observation *)(void *)self->observations->data);
+            status = slice_read(&lane->slicer, &words, count,
+                                (Observation *)(void *)self->observations->data);
         needs_arming |= status.was_reset || status.is_disarmed;
         if (status.was_reset && live->tasks)
             tasks_forget(live->tasks);
@@ -239,7 +254,8 @@ static gboolean sample_flat_out(Sampler *self, GError **error)
 {
     guint64 planned = 0; /* ticks that the rounds under way will take */
     for (;;) {
-        while (self->rounds.length < ROUNDS_UNDER_WAY && !live_is_over(&self->live, live_now(&self->live) + planned)) {
+        while (self->rounds.length < ROUNDS_UNDER_WAY &&
+               !live_is_over(&self->live, live_now(&self->live) + planned)) {
             const Round *round = submit_round(self, self->slice_samples, error);
             if (!round)
                 return FALSE;
@@ -248,7 +264,9 @@ static gboolean sample_flat_out(Sampler *self, GError **error)
         const Round *oldest = g_queue_peek_head(&self->rounds);
         if (!oldest)
             return TRUE;
-        planned = self->rounds.length > 1 ? planned - MIN(planned, (guint64)(oldest->total * self->spacing)) : 0;
+        planned = self->rounds.length > 1
+                      ? planned - MIN(planned, (guint64)(oldest->total * self->spacing))
+                      : 0;
         if (!take_oldest(self, error))
             return FALSE;
     }
@@ -260,21 +278,26 @@ static gboolean prepare(Sampler *self, GError **error)
     self->lane_count = MIN(live->cores->len, MOST_CORES);
     for (guint i = 0; i < self->lane_count; i++)
         self->lanes[i].slicer = (Slicer){live->cores->pdata[i], live->request->images, live->tasks};
-    if (!measure_wire(self, TRIAL_SAMPLES / 2, error) || !measure_wire(self, self->slice_samples, error))
+    if (!measure_wire(self, TRIAL_SAMPLES / 2, error) ||
+        !measure_wire(self, self->slice_samples, error))
         return FALSE;
     guint32 rate_hz = live->request->rate_hz;
     guint64 most_hz = (guint64)(TICKS_A_SECOND / self->spacing / self->lane_count);
     self->is_paced = rate_hz && rate_hz <= FASTEST_PACED_HZ;
     return rate_hz <= most_hz ||
-           fail(error, "-F %u: this link carries about %s samples a second for each core.\n"
-                       "Leave -F out to take them all, or raise --clock.", rate_hz, grouped(most_hz).text);
+           fail(error,
+                "-F %u: this link carries about %s samples a second for each core.\n"
+                "Leave -F out to take them all, or raise --clock.",
+                rate_hz, grouped(most_hz).text);
 }
 
 static gboolean warn_of_frozen(const Sampler *self, GError **error)
 {
     for (const Lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++)
         if (lane->first_pc && !lane->has_moved &&
-            !live_notice(&self->live, error, "the PC of core %u never moved. Either the core waits there, or %s does not follow it.",
+            !live_notice(&self->live, error,
+                         "the PC of core %u never moved. Either the core waits there, or %s does "
+                         "not follow it.",
                          lane->slicer.core->number, lane->slicer.core->kind->register_name))
             return FALSE;
     return TRUE;
@@ -287,13 +310,15 @@ static gboolean run(Sampler *self, GError **error)
     if (!prepare(self, error) || !live_start(&self->live, method, error))
         return FALSE;
     gboolean sampled = self->is_paced ? sample_paced(self, error) : sample_flat_out(self, error);
-    return live_finish(&self->live, self->time, sampled ? error : NULL) && sampled && warn_of_frozen(self, error);
+    return live_finish(&self->live, self->time, sampled ? error : NULL) && sampled &&
+           warn_of_frozen(self, error);
 }
 
 gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error)
 {
     Sampler self = {.observations = g_array_new(FALSE, FALSE, sizeof(Observation))};
-    gboolean done = live_open(&self.live, target, request, sink, check_register, error) && run(&self, error);
+    gboolean done =
+        live_open(&self.live, target, request, sink, check_register, error) && run(&self, error);
     /* The port may still fill in those that are under way. */
     if (self.rounds.length)
         port_wait(target->port, ((Round *)g_queue_peek_tail(&self.rounds))->batch, NULL);

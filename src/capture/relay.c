@@ -103,7 +103,8 @@ static void block_free(gpointer block)
 Relay *relay_new(EventSink *sink, gboolean (*pause)(EventSink *sink, GError **error))
 {
     Relay *self = g_new(Relay, 1);
-    *self = (Relay){{take}, sink, pause, NULL, g_async_queue_new(), g_async_queue_new_full(block_free)};
+    *self =
+        (Relay){{take}, sink, pause, NULL, g_async_queue_new(), g_async_queue_new_full(block_free)};
     for (guint i = 0; i < BLOCKS; i++) {
         Block *block = g_new0(Block, 1);
         block->copies = g_ptr_array_new_with_free_func(g_free);

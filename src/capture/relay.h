@@ -1,5 +1,5 @@
-/* Hands events to a sink on a thread of its own, so that compressing and writing them never stalls the
- * wire. The queue is bounded: if the sink falls far behind, the source waits. */
+/* Hands events to a sink on a thread of its own, so that compressing and writing them never stalls
+ * the wire. The queue is bounded: if the sink falls far behind, the source waits. */
 #pragma once
 
 #include "recording/event.h"

@@ -38,7 +38,9 @@ static MapEntry *sleepiness_at(Slicer *self, guint64 pc)
 {
     if (!map_get(&self->sleeps, pc, 0)) {
         const Image *image = images_find(self->images, pc);
-        map_add(&self->sleeps, pc, 0, GINT_TO_POINTER(image && self->core->kind->sleeps_at(image, pc) ? ASLEEP : NEVER_ASLEEP));
+        map_add(&self->sleeps, pc, 0,
+                GINT_TO_POINTER(image && self->core->kind->sleeps_at(image, pc) ? ASLEEP
+                                                                                : NEVER_ASLEEP));
     }
     return map_probe(&self->sleeps, pc, 0);
 }
@@ -48,17 +50,19 @@ static gboolean same(Reading a, Reading b)
     return a.state == b.state && a.pc == b.pc;
 }
 
-/* A core can show its last instruction while it sleeps. Where it twice had one PC on both sides of a
- * status that said so, that PC means sleep, whether or not an image has the code. */
+/* A core can show its last instruction while it sleeps. Where it twice had one PC on both sides of
+ * a status that said so, that PC means sleep, whether or not an image has the code. */
 static void mark_sleep(Slicer *self, CoreStatus status, Observation *all, guint count)
 {
     Reading last = all[count - 1].reading;
-    if (status.is_asleep && count > 1 && last.state == STATE_RUNNING && same(last, all[count - 2].reading)) {
+    if (status.is_asleep && count > 1 && last.state == STATE_RUNNING &&
+        same(last, all[count - 2].reading)) {
         MapEntry *entry = sleepiness_at(self, last.pc);
         entry->value = GINT_TO_POINTER(MIN(GPOINTER_TO_INT(entry->value) + 1, ASLEEP));
     }
     for (Observation *one = all; one < all + count; one++)
-        if (one->reading.state == STATE_RUNNING && GPOINTER_TO_INT(sleepiness_at(self, one->reading.pc)->value) == ASLEEP)
+        if (one->reading.state == STATE_RUNNING &&
+            GPOINTER_TO_INT(sleepiness_at(self, one->reading.pc)->value) == ASLEEP)
             one->reading.state = STATE_ASLEEP;
 }
 

@@ -1,6 +1,7 @@
 /* A run of samples of one core within a batch: which words are read, and what they say.
  *
- * The core's status is read before its last sample. With tasks, its context is read before and after each. */
+ * The core's status is read before its last sample. With tasks, its context is read before and
+ * after each. */
 #pragma once
 
 #include "capture/tasks.h"
@@ -27,4 +28,5 @@ typedef struct {
 } Observation;
 
 /* Gives `count` Observations, and moves `words` on past the slice. */
-CoreStatus slice_read(Slicer *slicer, const guint32 **words, guint count, Observation *observations);
+CoreStatus slice_read(Slicer *slicer, const guint32 **words, guint count,
+                      Observation *observations);

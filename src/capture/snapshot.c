@@ -14,17 +14,21 @@ static Clue clue_of(const Snapshot *self, const Images *images, guint32 word)
     return (Clue){.kind = CLUE_NONE};
 }
 
-/* FreeRTOS starts a task with this for its return address, and the task saves it at its stack's top. */
+/* FreeRTOS starts a task with this for its return address, and the task saves it at its stack's
+ * top. */
 static gboolean is_task_start(const Images *images, guint32 word)
 {
     const Image *image = word & 1 ? images_find(images, word - 1) : NULL;
     const Function *function = image ? symbols_function_at(image->symbols, word - 1) : NULL;
-    return function && function->start == word - 1 && strcmp(function->name, "prvTaskExitError") == 0;
+    return function && function->start == word - 1 &&
+           strcmp(function->name, "prvTaskExitError") == 0;
 }
 
 Evidence snapshot_evidence(const Snapshot *self, const Images *images, GArray *clues)
 {
-    Evidence evidence = {.words = self->count, .reaches_top = self->reaches_top, .has_pointers = TRUE,
+    Evidence evidence = {.words = self->count,
+                         .reaches_top = self->reaches_top,
+                         .has_pointers = TRUE,
                          .link_register = clue_of(self, images, self->link),
                          .frame_pointer = clue_of(self, images, self->frame_pointer)};
     for (guint i = 0; i < evidence.words; i++) {
@@ -51,7 +55,8 @@ guint32 stack_top_by_symbol(const Images *images, guint32 sp)
         GArray *symbols = ((const Image *)images->all->pdata[i])->names->symbols;
         for (guint j = 0; j < symbols->len; j++) {
             const RawSymbol *symbol = &g_array_index(symbols, RawSymbol, j);
-            if (symbol->kind == SYMBOL_DATA && sp > symbol->address && sp - symbol->address <= symbol->size)
+            if (symbol->kind == SYMBOL_DATA && sp > symbol->address &&
+                sp - symbol->address <= symbol->size)
                 return (guint32)(symbol->address + symbol->size);
         }
     }

@@ -40,7 +40,8 @@ static gboolean find_zephyr(Tasks *self, Object *file)
     const RawSymbol *kernel = object_find_symbol(file, "_kernel");
     Layout cpus;
     Layout current;
-    if (!kernel || !dwarf_find_layout(file, "z_kernel", "cpus", &cpus) || !dwarf_find_layout(file, "_cpu", "current", &current))
+    if (!kernel || !dwarf_find_layout(file, "z_kernel", "cpus", &cpus) ||
+        !dwarf_find_layout(file, "_cpu", "current", &current))
         return FALSE;
     self->current = (guint32)(kernel->address + cpus.offset + current.offset);
     self->per_core = (guint32)current.whole_size;
@@ -64,7 +65,8 @@ Tasks *tasks_new(const Images *images, const Core *core, GError **error)
     }
     if (self->current || core->exception.address)
         return self;
-    (void)fail(error, "--tasks: the images have neither FreeRTOS's pxCurrentTCB, nor Zephyr's _kernel with its DWARF.");
+    (void)fail(error, "--tasks: the images have neither FreeRTOS's pxCurrentTCB, nor Zephyr's "
+                      "_kernel with its DWARF.");
     tasks_free(self);
     return NULL;
 }
@@ -79,9 +81,10 @@ const char *tasks_lack(const Tasks *self)
 {
     if (!self->current)
         return "the images have neither FreeRTOS nor Zephyr, so only interrupts are told apart.";
-    return self->has_names ? NULL
-                           : "DWARF does not say where a task's name is, so tasks go by their addresses.\n"
-                             "Build the kernel with -g; Zephyr also needs CONFIG_THREAD_NAME.";
+    return self->has_names
+               ? NULL
+               : "DWARF does not say where a task's name is, so tasks go by their addresses.\n"
+                 "Build the kernel with -g; Zephyr also needs CONFIG_THREAD_NAME.";
 }
 
 static gboolean has_task(const Tasks *self, const Core *core)
@@ -93,7 +96,8 @@ Places tasks_places(const Tasks *self, const Core *core)
 {
     Places places = {0};
     if (has_task(self, core))
-        places.places[places.count++] = (Place){core->base.bus, self->current + core->number * self->per_core};
+        places.places[places.count++] =
+            (Place){core->base.bus, self->current + core->number * self->per_core};
     if (core->exception.address)
         places.places[places.count++] = core->exception;
     return places;
@@ -107,7 +111,8 @@ Context tasks_context(const Tasks *self, const Core *core, const guint32 *words)
     return context;
 }
 
-gboolean tasks_introduce(Tasks *self, const Core *core, guint64 task, EventSink *sink, GError **error)
+gboolean tasks_introduce(Tasks *self, const Core *core, guint64 task, EventSink *sink,
+                         GError **error)
 {
     if (task == self->last || !task || task == TASK_CHANGING || !self->has_names)
         return TRUE;
@@ -116,7 +121,8 @@ gboolean tasks_introduce(Tasks *self, const Core *core, guint64 task, EventSink 
         return TRUE;
     guint32 address = (guint32)task + self->name_offset;
     g_autoptr(Batch) batch = batch_new();
-    batch_add(batch, ACCESS_READ, (Place){core->base.bus, address - address % WORD}, MOST_NAME_BYTES / WORD + 1);
+    batch_add(batch, ACCESS_READ, (Place){core->base.bus, address - address % WORD},
+              MOST_NAME_BYTES / WORD + 1);
     if (!port_run(core->port, batch, 1, error))
         return FALSE;
     if (batch->fault)

@@ -17,7 +17,8 @@ Places tasks_places(const Tasks *tasks, const Core *core);
 Context tasks_context(const Tasks *tasks, const Core *core, const guint32 *words);
 
 /* Reads the name of a task that it has not met, and yields it. */
-gboolean tasks_introduce(Tasks *tasks, const Core *core, guint64 task, EventSink *sink, GError **error);
+gboolean tasks_introduce(Tasks *tasks, const Core *core, guint64 task, EventSink *sink,
+                         GError **error);
 
 /* After a reset, tasks can lie elsewhere. */
 void tasks_forget(Tasks *tasks);

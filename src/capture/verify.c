@@ -1,10 +1,11 @@
 #include "capture/verify.h"
 
-/* Of a larger section, evenly spread pieces are read, so that the check takes well under a second. */
+/* Of a larger section, evenly spread pieces are read, so that the check takes well under a second.
+ */
 enum { PIECE_WORDS = 256, MOST_PIECES = 64, WORD = 4 };
 
-static gboolean compare_section(DebugPort *port, guint bus, const Object *file, const Section *section,
-                                Verdict *verdict, GError **error)
+static gboolean compare_section(DebugPort *port, guint bus, const Object *file,
+                                const Section *section, Verdict *verdict, GError **error)
 {
     guint64 skipped = (0 - section->load_address) % WORD;
     guint64 words = (MAX(cursor_left(&section->bytes), skipped) - skipped) / WORD;
@@ -26,11 +27,13 @@ static gboolean compare_section(DebugPort *port, guint bus, const Object *file, 
     return TRUE;
 }
 
-static gboolean compare_file(DebugPort *port, guint bus, const Object *file, Verdict *verdict, GError **error)
+static gboolean compare_file(DebugPort *port, guint bus, const Object *file, Verdict *verdict,
+                             GError **error)
 {
     for (guint i = 0; i < file->sections->len; i++) {
         const Section *section = &g_array_index(file->sections, Section, i);
-        if (section->loaded && section->holds_code && !compare_section(port, bus, file, section, verdict, error))
+        if (section->loaded && section->holds_code &&
+            !compare_section(port, bus, file, section, verdict, error))
             return FALSE;
     }
     return TRUE;

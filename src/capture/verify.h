@@ -10,6 +10,7 @@ typedef struct {
     guint32 address;         /* where */
 } Verdict;
 
-/* Memory that cannot be read is passed over. A revision of a ROM that differs is dropped from `images`,
- * and is no difference. */
-gboolean verify_images(DebugPort *port, guint bus, Images *images, Verdict *verdict, GError **error);
+/* Memory that cannot be read is passed over. A revision of a ROM that differs is dropped from
+ * `images`, and is no difference. */
+gboolean verify_images(DebugPort *port, guint bus, Images *images, Verdict *verdict,
+                       GError **error);

@@ -3,8 +3,14 @@
 #include <string.h>
 
 /* From ESP-IDF's soc/CHIP/register, and the way that its bootloader turns the unit on. */
-#define IN_SYSTEM(enable) {enable, 0, 0x600C0000, 1 << 6, 0x600C0004, 1 << 6}
-#define IN_PCR(configuration) {0x600C2044, 0, configuration, 1 << 0, configuration, 1 << 1}
+#define IN_SYSTEM(enable)                                                                          \
+    {                                                                                              \
+        enable, 0, 0x600C0000, 1 << 6, 0x600C0004, 1 << 6                                          \
+    }
+#define IN_PCR(configuration)                                                                      \
+    {                                                                                              \
+        0x600C2044, 0, configuration, 1 << 0, configuration, 1 << 1                                \
+    }
 
 /* clang-format off */
 const Chip chips[] = {

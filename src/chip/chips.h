@@ -5,8 +5,8 @@
 
 /* The register of an ESP chip's "assist debug" unit that follows the PC. */
 typedef struct {
-    guint32 enable;     /* the PC is in the next word */
-    guint32 per_core;   /* from one core's registers to the next one's */
+    guint32 enable;                             /* the PC is in the next word */
+    guint32 per_core;                           /* from one core's registers to the next one's */
     guint32 clock, clock_bit, reset, reset_bit; /* all 0 where no source confirms them */
 } RecordPc;
 
@@ -24,7 +24,8 @@ typedef struct {
 /* Ends with one that has no name. */
 extern const Chip chips[];
 
-/* TARGETSEL for the debug ports that answer only when selected, in the order of their cores; then 0. */
+/* TARGETSEL for the debug ports that answer only when selected, in the order of their cores; then
+ * 0. */
 extern const guint32 multidrop_targets[];
 
 /* Takes "ESP32-S3" for "esp32s3" too. Returns NULL if there is none. */

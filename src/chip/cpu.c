@@ -12,7 +12,8 @@ static const Cpu cpus[] = {
     [CPU_XTENSA] = {"Xtensa"},
     [CPU_RISCV] = {"RISC-V"},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
-    [CPU_CORTEX_M] = {.name = "Cortex-M", .first_irq = 16,
+    [CPU_CORTEX_M] = {.name = "Cortex-M",
+                      .first_irq = 16,
                       .exceptions = {[2] = "NMI",
                                      [3] = "HardFault",
                                      [4] = "MemManage",

@@ -60,7 +60,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     if (!self->writer && event->type == EVENT_TEXT)
         return TRUE;
     if (!self->writer) {
-        self->writer = start_recording(plan->output, WRITE_IN_PLACE, plan->images, plan->embed, error);
+        self->writer =
+            start_recording(plan->output, WRITE_IN_PLACE, plan->images, plan->embed, error);
         self->began_at = host_seconds();
     }
     EventSink *file = self->writer ? recording_writer_sink(self->writer) : NULL;

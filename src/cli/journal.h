@@ -1,4 +1,5 @@
-/* Where the events of a recording go, whatever their source: into the file, and into the status line. */
+/* Where the events of a recording go, whatever their source: into the file, and into the status
+ * line. */
 #pragma once
 
 #include "cli/status.h"
@@ -28,7 +29,8 @@ typedef struct {
 Journal journal_new(const JournalPlan *plan, guint32 baud);
 void journal_clear(Journal *journal);
 
-/* Call this often. It writes out what has gathered, and updates the status line. `sink` is the journal. */
+/* Call this often. It writes out what has gathered, and updates the status line. `sink` is the
+ * journal. */
 gboolean journal_tend(EventSink *sink, GError **error);
 
 #define journal_say(journal, ...) (status_line_erase(&(journal)->status), say(__VA_ARGS__))

@@ -1,7 +1,7 @@
 /* Runs one recording from start to end: reads the source, writes the file, keeps the user informed.
  *
- * The output is not touched until the source has answered. After that, what was recorded is kept whatever
- * fails. */
+ * The output is not touched until the source has answered. After that, what was recorded is kept
+ * whatever fails. */
 #pragma once
 
 #include "capture/agent.h"

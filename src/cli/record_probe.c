@@ -15,7 +15,8 @@ static void announce(const ProbePlan *plan, const Target *target)
         target->was_slowed ? ", since it does not answer any faster" : "",
         isinf(plan->journal.duration) ? "; Ctrl-C stops" : "");
     if (plan->halts)
-        say("--method halt stops the core for each sample. Motors, heaters, radios and watchdogs do not stop with it.");
+        say("--method halt stops the core for each sample. Motors, heaters, radios and watchdogs "
+            "do not stop with it.");
 }
 
 static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
@@ -25,7 +26,8 @@ static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
         return FALSE;
     g_autofree char *figures = progress_describe(&(Progress){0}, &journal->progress, 0);
     say("wrote %s: %s.", journal->plan->output, figures);
-    return sampled && (journal->progress.taken || fail(error, "no samples were taken.\nRecord for longer."));
+    return sampled &&
+           (journal->progress.taken || fail(error, "no samples were taken.\nRecord for longer."));
 }
 
 gboolean record_probe(const ProbePlan *plan, GError **error)
@@ -37,13 +39,15 @@ gboolean record_probe(const ProbePlan *plan, GError **error)
     announce(plan, target);
     Journal journal = journal_new(&plan->journal, 0);
     Relay *relay = relay_new(&journal.sink, journal_tend);
-    gboolean sampled = (plan->halts ? halt_capture_run : pc_capture_run)(target, &plan->request, relay_sink(relay), error);
+    gboolean sampled = (plan->halts ? halt_capture_run : pc_capture_run)(target, &plan->request,
+                                                                         relay_sink(relay), error);
 
     g_autoptr(GError) trouble = NULL;
     gboolean is_restored = changes_undo(target->changes, &trouble);
     sampled &= relay_finish(relay, sampled ? error : NULL);
     if (!is_restored)
-        journal_say(&journal, "the chip's debug registers were not all put back: %s", trouble->message);
+        journal_say(&journal, "the chip's debug registers were not all put back: %s",
+                    trouble->message);
     gboolean done = conclude(&journal, sampled, error);
     journal_clear(&journal);
     return done;

@@ -27,7 +27,7 @@ static void announce(Recorder *self, const MethodEvent *method)
         journal_say(&self->journal, "%s\nNames and stacks may be wrong.", mismatch->message);
     if (!self->link->is_saved)
         journal_say(&self->journal, "recording at %s Hz%s.", grouped(method->rate_hz).text,
-                  isinf(self->plan->journal.duration) ? "; Ctrl-C stops" : "");
+                    isinf(self->plan->journal.duration) ? "; Ctrl-C stops" : "");
 }
 
 static gboolean take(EventSink *sink, const Event *event, GError **error)
@@ -44,16 +44,17 @@ static void watch_link(Recorder *self, LinkStatus status, gboolean heard)
     double now = host_seconds();
     if ((status == LINK_AWAY) != self->said_away) {
         self->said_away = status == LINK_AWAY;
-        journal_say(&self->journal, self->said_away ? "%s has gone; waiting for it to return." : "%s is back.",
-                  self->plan->source);
+        journal_say(&self->journal,
+                    self->said_away ? "%s has gone; waiting for it to return." : "%s is back.",
+                    self->plan->source);
     }
     if (heard || self->said_away) {
         self->heard_at = now;
         self->said_quiet = FALSE;
     } else if (!self->said_quiet && now - self->heard_at > QUIET_SECONDS) {
         self->said_quiet = TRUE;
-        journal_say(&self->journal, "nothing has come from %s for %g s; still waiting.", self->plan->source,
-                  QUIET_SECONDS);
+        journal_say(&self->journal, "nothing has come from %s for %g s; still waiting.",
+                    self->plan->source, QUIET_SECONDS);
     }
 }
 
@@ -66,7 +67,7 @@ static gboolean is_over(const Recorder *self, double started_at)
     if (self->link->is_saved)
         return FALSE;
     return self->journal.writer ? host_seconds() - self->journal.began_at >= plan->journal.duration
-                        : host_seconds() - started_at >= plan->patience;
+                                : host_seconds() - started_at >= plan->patience;
 }
 
 static gboolean pump(Recorder *self, GError **error)
@@ -79,8 +80,8 @@ static gboolean pump(Recorder *self, GError **error)
         status = self->link->read(self->link, bytes, READ_TIMEOUT_MS, error);
         self->journal.progress.bytes += bytes->len - had;
         watch_link(self, status, bytes->len > had);
-        if (status != LINK_FAILED &&
-            (!agent_capture_feed(self->capture, bytes, FALSE, error) || !journal_tend(&self->journal.sink, error)))
+        if (status != LINK_FAILED && (!agent_capture_feed(self->capture, bytes, FALSE, error) ||
+                                      !journal_tend(&self->journal.sink, error)))
             return FALSE;
     }
     /* When it is we who stop, the frame that was on its way is no damage. */
@@ -130,8 +131,10 @@ gboolean record_stream(const StreamPlan *plan, GError **error)
     if (!link)
         return FALSE;
     signals_defer_stop();
-    Recorder self = {
-        .sink = {take}, .plan = plan, .link = link, .journal = journal_new(&plan->journal, link->baud)};
+    Recorder self = {.sink = {take},
+                     .plan = plan,
+                     .link = link,
+                     .journal = journal_new(&plan->journal, link->baud)};
     self.capture = agent_capture_new(&plan->request, link, &self.sink);
     gboolean done = conclude(&self, pump(&self, error), error);
     journal_clear(&self.journal);

@@ -3,15 +3,36 @@
 #include "probe/coresight.h"
 #include "util/error.h"
 
-enum { DP_IDR = 0x0, DP_ABORT = 0x0, DP_BASEPTR0 = 0x0, DP_CTRL = 0x4, DP_TARGETID = 0x4, DP_SELECT = 0x8 };
+enum {
+    DP_IDR = 0x0,
+    DP_ABORT = 0x0,
+    DP_BASEPTR0 = 0x0,
+    DP_CTRL = 0x4,
+    DP_TARGETID = 0x4,
+    DP_SELECT = 0x8
+};
 enum { BANK_TARGETID = 2, BANK_BASEPTR0 = 2 };
 enum { ABORT_ACCESS = 0x01, CLEAR_ERRORS = 0x1E };
 #define POWER_REQUESTS 0x50000000U
 #define POWER_GRANTS 0xA0000000U
 
-enum { AP_CSW = 0x00, AP_TAR = 0x04, AP_DRW = 0x0C, AP_BASE = 0xF8, AP_IDR = 0xFC, AP_REGISTERS_IN_6 = 0xD00 };
+enum {
+    AP_CSW = 0x00,
+    AP_TAR = 0x04,
+    AP_DRW = 0x0C,
+    AP_BASE = 0xF8,
+    AP_IDR = 0xFC,
+    AP_REGISTERS_IN_6 = 0xD00
+};
 enum { CSW_WORDS = 0x02, CSW_INCREMENT = 0x10, CSW_ENABLED = 0x40, INCREMENT_BYTES = 1024 };
-enum { CLASS_MEMORY = 8, TYPE_APB = 2, TYPE_APB4 = 6, MOST_APS = 16, MOST_POLLS = 100, ID_CHECKS = 32 };
+enum {
+    CLASS_MEMORY = 8,
+    TYPE_APB = 2,
+    TYPE_APB4 = 6,
+    MOST_APS = 16,
+    MOST_POLLS = 100,
+    ID_CHECKS = 32
+};
 /* A debugger's privileged accesses to data. */
 #define CSW_FOR_AHB 0xA2000000U
 #define CSW_FOR_APB 0x80000000U
@@ -38,8 +59,9 @@ static void reset_line(Adi *self, guint32 target)
 static void wake(Adi *self)
 {
     static const guint8 from_jtag[] = {SEVEN_ONES, 0x9E, 0xE7, SEVEN_ONES};
-    static const guint8 from_dormant[] = {0xFF, 0x92, 0xF3, 0x09, 0x62, 0x95, 0x2D, 0x85, 0x86, 0xE9,
-                                          0xAF, 0xDD, 0xE3, 0xA2, 0x0E, 0xBC, 0x19, 0xA0, 0xF1};
+    static const guint8 from_dormant[] = {0xFF, 0x92, 0xF3, 0x09, 0x62, 0x95, 0x2D,
+                                          0x85, 0x86, 0xE9, 0xAF, 0xDD, 0xE3, 0xA2,
+                                          0x0E, 0xBC, 0x19, 0xA0, 0xF1};
     dap_send_bits(self->dap, from_jtag, 8 * sizeof from_jtag);
     dap_send_bits(self->dap, from_dormant, 8 * sizeof from_dormant);
 }
@@ -84,7 +106,8 @@ static gboolean read_register(Adi *self, guint32 target, guint32 select, guint r
 
 static gboolean read_ap(Adi *self, const AdiBus *bus, guint offset, guint32 *value, GError **error)
 {
-    return read_register(self, bus->target, bus->ap + (offset & 0xFF0), (offset & 0xC) | DAP_AP, value, error);
+    return read_register(self, bus->target, bus->ap + (offset & 0xFF0), (offset & 0xC) | DAP_AP,
+                         value, error);
 }
 
 /* Gives 0 unless the DP answers the same many times, which it will not if the clock is too fast. */
@@ -112,7 +135,8 @@ typedef struct {
 static void aim(Adi *self, Setting *now, Place place, gboolean increments)
 {
     const AdiBus *bus = &g_array_index(self->buses, AdiBus, place.bus);
-    guint32 csw = (bus->is_apb ? CSW_FOR_APB : CSW_FOR_AHB) | CSW_WORDS | (increments ? CSW_INCREMENT : 0);
+    guint32 csw =
+        (bus->is_apb ? CSW_FOR_APB : CSW_FOR_AHB) | CSW_WORDS | (increments ? CSW_INCREMENT : 0);
     if (bus != now->bus) {
         dap_write(self->dap, DP_SELECT, bus->ap);
         *now = (Setting){bus, 0, UNKNOWN};
@@ -171,7 +195,8 @@ static gboolean wait(DebugPort *port, Batch *batch, GError **error)
 }
 
 /* Gives CTRL/STAT as it then is, or 0. */
-static gboolean request_power(Adi *self, guint32 target, guint32 requests, guint32 *control, GError **error)
+static gboolean request_power(Adi *self, guint32 target, guint32 requests, guint32 *control,
+                              GError **error)
 {
     g_autoptr(Batch) batch = begin(self);
     select_drop(self, target);
@@ -190,7 +215,8 @@ static gboolean recover_drop(Adi *self, guint32 target, GError **error)
 {
     guint32 id = 0;
     guint32 control = 0;
-    if (!read_id(self, target, &id, error) || (id && !request_power(self, target, POWER_REQUESTS, &control, error)))
+    if (!read_id(self, target, &id, error) ||
+        (id && !request_power(self, target, POWER_REQUESTS, &control, error)))
         return FALSE;
     if (!id || control)
         return TRUE;
@@ -216,7 +242,8 @@ static void adi_free(DebugPort *port)
         const Drop *drop = &g_array_index(self->drops, Drop, i);
         guint32 control = 0;
         if (drop->found_requests != POWER_REQUESTS)
-            port->is_broken = !request_power(self, drop->target, drop->found_requests, &control, NULL);
+            port->is_broken =
+                !request_power(self, drop->target, drop->found_requests, &control, NULL);
     }
     g_array_unref(self->drops);
     g_array_unref(self->buses);
@@ -233,7 +260,8 @@ static gboolean add_drop(Adi *self, guint32 target, GError **error)
     guint version = id >> 12 & 0xF;
     self->is_version_6 = version >= 3;
     g_array_append_vals(self->drops, &(Drop){target, POWER_REQUESTS}, 1);
-    if (version >= 2 && !read_register(self, target, BANK_TARGETID, DP_TARGETID, &self->target_id, error))
+    if (version >= 2 &&
+        !read_register(self, target, BANK_TARGETID, DP_TARGETID, &self->target_id, error))
         return FALSE;
     self->target_id = (target ? target : self->target_id) & 0x0FFFFFFF;
     return TRUE;
@@ -242,16 +270,19 @@ static gboolean add_drop(Adi *self, guint32 target, GError **error)
 Adi *adi_find(Dap *dap, const guint32 *targets, GError **error)
 {
     Adi *self = g_new(Adi, 1);
-    *self = (Adi){{submit, wait, recover, adi_free}, 0, g_array_new(FALSE, FALSE, sizeof(AdiBus)), dap,
-                  g_array_new(FALSE, FALSE, sizeof(Drop)), UNKNOWN};
-    /* Ports that share the wire would all answer at once if none were selected. One that has the wire to
-     * itself may know nothing of selecting, and is back in step after the next reset of the line. */
+    *self = (Adi){{submit, wait, recover, adi_free},         0,
+                  g_array_new(FALSE, FALSE, sizeof(AdiBus)), dap,
+                  g_array_new(FALSE, FALSE, sizeof(Drop)),   UNKNOWN};
+    /* Ports that share the wire would all answer at once if none were selected. One that has the
+     * wire to itself may know nothing of selecting, and is back in step after the next reset of the
+     * line. */
     gboolean worked = TRUE;
     for (; worked && *targets; targets++)
         worked = add_drop(self, *targets, error);
     guint32 stray = 0;
     if (worked && self->drops->len)
-        worked = read_id(self, ~g_array_index(self->drops, Drop, 0).target & 0x0FFFFFFF, &stray, error);
+        worked =
+            read_id(self, ~g_array_index(self->drops, Drop, 0).target & 0x0FFFFFFF, &stray, error);
     if (stray)
         g_array_set_size(self->drops, self->target_id = 0);
     if (worked && self->drops->len == 0)
@@ -270,11 +301,13 @@ static gboolean add_bus(Adi *self, AdiBus bus, GError **error)
         return FALSE;
     if ((id >> 13 & 0xF) != CLASS_MEMORY)
         return TRUE;
-    if (!read_ap(self, &bus, AP_CSW, &csw, error) || !read_ap(self, &bus, AP_BASE, &bus.rom_table, error))
+    if (!read_ap(self, &bus, AP_CSW, &csw, error) ||
+        !read_ap(self, &bus, AP_BASE, &bus.rom_table, error))
         return FALSE;
     bus.is_apb = (id & 0xF) == TYPE_APB || (id & 0xF) == TYPE_APB4;
     bus.is_enabled = (csw & CSW_ENABLED) != 0;
-    bus.rom_table = (bus.rom_table & 3) == 2 || bus.rom_table == UNKNOWN ? 0 : bus.rom_table & ~0xFFFU;
+    bus.rom_table =
+        (bus.rom_table & 3) == 2 || bus.rom_table == UNKNOWN ? 0 : bus.rom_table & ~0xFFFU;
     g_array_append_val(self->buses, bus);
     return TRUE;
 }

@@ -25,8 +25,8 @@ typedef struct {
 } Adi;
 
 /* Finds the debug ports on the wire, by reading only. A port that needs selecting must be among
- * `targets`, which ends with 0. Returns NULL, and sets no error, if none answers soundly. `dap` must
- * outlive the result. */
+ * `targets`, which ends with 0. Returns NULL, and sets no error, if none answers soundly. `dap`
+ * must outlive the result. */
 Adi *adi_find(Dap *dap, const guint32 *targets, GError **error);
 
 /* Powers the debug logic up, and lists the buses. */

@@ -13,7 +13,8 @@ struct Cable {
     void (*shift)(Cable *cable, guint64 tdi, guint count, gboolean captures, gboolean leaves);
     /* Sends all that, and does not wait. */
     gboolean (*flush)(Cable *cable, GError **error);
-    /* Waits for what the oldest flush captured. Each shift's bits become one guint64 in `captures`. */
+    /* Waits for what the oldest flush captured. Each shift's bits become one guint64 in `captures`.
+     */
     gboolean (*collect)(Cable *cable, GArray *captures, GError **error);
     /* Sets the fastest clock that is not above `*hz`, and gives that. With nothing under way. */
     gboolean (*set_clock)(Cable *cable, guint32 *hz, GError **error);

@@ -21,7 +21,7 @@ enum { WAIT_RETRIES = 128, STALE_ANSWER_MS = 10 };
 
 typedef struct {
     Batch *batch;
-    guint words;         /* that its answer has */
+    guint words; /* that its answer has */
     gboolean drops_words, ends_batch;
     guint size;
     guint8 bytes[];
@@ -45,12 +45,14 @@ static gboolean ask(Dap *self, const guint8 *bytes, gsize size, Cursor *answer, 
     if (!cursor_left(answer))
         return fail_as_silent(error);
     return cursor_fixed(answer, 1) == bytes[0] ||
-           fail(error, "the probe does not know CMSIS-DAP's command 0x%02x.\nUpdate its firmware.", bytes[0]);
+           fail(error, "the probe does not know CMSIS-DAP's command 0x%02x.\nUpdate its firmware.",
+                bytes[0]);
 }
 
 #define ASK(self, answer, error, ...)                                                              \
     ask(self, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__}, answer, error)
-#define BYTES_OF(word) (guint8)(word), (guint8)((word) >> 8), (guint8)((word) >> 16), (guint8)((word) >> 24)
+#define BYTES_OF(word)                                                                             \
+    (guint8)(word), (guint8)((word) >> 8), (guint8)((word) >> 16), (guint8)((word) >> 24)
 
 static gboolean ask_number(Dap *self, guint8 id, guint *number, GError **error)
 {
@@ -83,7 +85,8 @@ static gboolean set_up(Dap *self, GError **error)
         return FALSE;
     self->packet_bytes = CLAMP(self->packet_bytes, LEAST_PACKET_BYTES, MOST_PACKET_BYTES);
     self->buffers = CLAMP(self->buffers, 1, MOST_UNDER_WAY);
-    if (!pipe->expect(pipe, self->packet_bytes, error) || !ASK(self, &answer, error, COMMAND_CONNECT, PORT_SWD))
+    if (!pipe->expect(pipe, self->packet_bytes, error) ||
+        !ASK(self, &answer, error, COMMAND_CONNECT, PORT_SWD))
         return FALSE;
     self->is_connected = cursor_fixed(&answer, 1) == PORT_SWD;
     return (self->is_connected || fail(error, "the probe has no SWD.")) &&
@@ -115,7 +118,8 @@ gboolean dap_set_clock(Dap *self, guint32 hz, GError **error)
 {
     Cursor answer;
     return ASK(self, &answer, error, COMMAND_CLOCK, BYTES_OF(hz)) &&
-           (cursor_fixed(&answer, 1) == 0 || fail(error, "the probe cannot make a clock of %u Hz.", hz));
+           (cursor_fixed(&answer, 1) == 0 ||
+            fail(error, "the probe cannot make a clock of %u Hz.", hz));
 }
 
 static void put(Command *command, const guint8 *bytes, guint size)
@@ -124,7 +128,8 @@ static void put(Command *command, const guint8 *bytes, guint size)
     command->size += size;
 }
 
-#define PUT(command, ...) put(command, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__})
+#define PUT(command, ...)                                                                          \
+    put(command, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__})
 
 static Command *add_command(Dap *self, guint8 id)
 {
@@ -204,13 +209,14 @@ void dap_send_bits(Dap *self, const guint8 *bytes, guint count)
     put(command, bytes, (count + 7) / 8);
 }
 
-/* No target drives the line during the acknowledgement, so it can go out as plain bits. That works on
- * the probes that lack DAP_SWD_Sequence too. */
+/* No target drives the line during the acknowledgement, so it can go out as plain bits. That works
+ * on the probes that lack DAP_SWD_Sequence too. */
 void dap_select_target(Dap *self, guint32 id)
 {
     enum { REQUEST = 0x99, REQUEST_BITS = 8, UNDRIVEN_BITS = 5, IDLE_BITS = 2 };
     guint64 data = id | (guint64)__builtin_parity(id) << 32;
-    guint64 bits = GUINT64_TO_LE(REQUEST | 0x1FU << REQUEST_BITS | data << (REQUEST_BITS + UNDRIVEN_BITS));
+    guint64 bits =
+        GUINT64_TO_LE(REQUEST | 0x1FU << REQUEST_BITS | data << (REQUEST_BITS + UNDRIVEN_BITS));
     dap_send_bits(self, (const guint8 *)&bits, REQUEST_BITS + UNDRIVEN_BITS + 33 + IDLE_BITS);
 }
 
@@ -225,8 +231,10 @@ static gboolean send_waiting(Dap *self, GError **error)
         Command *command = g_queue_pop_head(&self->waiting);
         g_queue_push_tail(&self->under_way, command);
         /* A command that fills its last USB packet would seem to go on. */
-        gboolean needs_end = command->size % self->pipe->packet_bytes == 0 && command->size < self->packet_bytes;
-        if (!self->pipe->send(self->pipe, command->bytes, command->size + (needs_end ? 1 : 0), error))
+        gboolean needs_end =
+            command->size % self->pipe->packet_bytes == 0 && command->size < self->packet_bytes;
+        if (!self->pipe->send(self->pipe, command->bytes, command->size + (needs_end ? 1 : 0),
+                              error))
             return FALSE;
     }
     return TRUE;
@@ -249,13 +257,16 @@ static gboolean take_answer(const Command *command, Cursor answer, GError **erro
     Batch *batch = command->batch;
     guint8 id = command->bytes[0];
     if (cursor_fixed(&answer, 1) != id)
-        return fail(error, "the probe's answers are out of step.\nClose any other program that uses it.");
+        return fail(error,
+                    "the probe's answers are out of step.\nClose any other program that uses it.");
     if (id == COMMAND_SEQUENCE)
         return TRUE;
     cursor_take(&answer, id == COMMAND_TRANSFER ? 1 : 2);
     guint64 ack = cursor_fixed(&answer, 1);
     if (ack != ACK_OK || cursor_left(&answer) < (gsize)command->words * WORD)
-        batch_note_fault(batch, ack == ACK_WAIT ? FAULT_BUSY : ack == ACK_FAULT ? FAULT_BUS : FAULT_WIRE);
+        batch_note_fault(batch, ack == ACK_WAIT    ? FAULT_BUSY
+                                : ack == ACK_FAULT ? FAULT_BUS
+                                                   : FAULT_WIRE);
     if (batch->fault || command->drops_words)
         return TRUE;
     guint had = batch->words->len;

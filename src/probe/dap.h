@@ -1,7 +1,7 @@
 /* CMSIS-DAP over SWD, as Arm's CMSIS-DAP documentation defines it.
  *
- * The steps of a batch are packed into as few commands as fit. As many commands are under way as the
- * probe has buffers, and the next goes out as each answer comes. */
+ * The steps of a batch are packed into as few commands as fit. As many commands are under way as
+ * the probe has buffers, and the next goes out as each answer comes. */
 #pragma once
 
 #include "probe/pipe.h"

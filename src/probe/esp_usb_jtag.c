@@ -1,12 +1,25 @@
-/* The protocol is in the ESP32-S3 Technical Reference Manual, "USB Serial/JTAG Controller". Commands are
- * nibbles, and full-speed USB is the limit, so every run of equal clocks is sent as a repeat. */
+/* The protocol is in the ESP32-S3 Technical Reference Manual, "USB Serial/JTAG Controller".
+ * Commands are nibbles, and full-speed USB is the limit, so every run of equal clocks is sent as a
+ * repeat. */
 #include "probe/esp_usb_jtag.h"
 
 #include "probe/usb.h"
 #include "util/error.h"
 
-enum { CLOCK_TDI = 1, CLOCK_TMS = 2, CLOCK_CAPTURE = 4, FLUSH = 0xA, REPEAT = 0xC, MOST_RUN = 1024 };
-enum { REQUEST_SET_DIVIDER = 0, CAPABILITIES = 0x2000, CAPABILITIES_OF_BRIDGE = 0x030A, RECORD_SPEED = 1 };
+enum {
+    CLOCK_TDI = 1,
+    CLOCK_TMS = 2,
+    CLOCK_CAPTURE = 4,
+    FLUSH = 0xA,
+    REPEAT = 0xC,
+    MOST_RUN = 1024
+};
+enum {
+    REQUEST_SET_DIVIDER = 0,
+    CAPABILITIES = 0x2000,
+    CAPABILITIES_OF_BRIDGE = 0x030A,
+    RECORD_SPEED = 1
+};
 enum { STALE_ANSWER_MS = 10 };
 
 typedef struct {
@@ -63,7 +76,8 @@ static void shift(Cable *cable, guint64 tdi, guint count, gboolean captures, gbo
     if (captures)
         g_byte_array_append(self->widths, &(guint8){(guint8)count}, 1);
     for (; count; count--, tdi >>= 1)
-        put_clock(self, (guint)(tdi & 1) | (captures ? CLOCK_CAPTURE : 0) | (leaves && count == 1 ? CLOCK_TMS : 0));
+        put_clock(self, (guint)(tdi & 1) | (captures ? CLOCK_CAPTURE : 0) |
+                            (leaves && count == 1 ? CLOCK_TMS : 0));
 }
 
 static gboolean flush(Cable *cable, GError **error)
@@ -122,8 +136,8 @@ static gboolean set_clock(Cable *cable, guint32 *hz, GError **error)
     EspCable *self = (EspCable *)cable;
     guint divider = CLAMP((self->base_hz + *hz - 1) / *hz, self->least_divider, self->most_divider);
     *hz = self->base_hz / divider;
-    return usb_control(self->pipe, LIBUSB_REQUEST_TYPE_VENDOR, REQUEST_SET_DIVIDER, (guint16)divider, 0, NULL,
-                       0, error) >= 0;
+    return usb_control(self->pipe, LIBUSB_REQUEST_TYPE_VENDOR, REQUEST_SET_DIVIDER,
+                       (guint16)divider, 0, NULL, 0, error) >= 0;
 }
 
 static void esp_cable_free(Cable *cable)
@@ -141,7 +155,8 @@ static gboolean read_capabilities(EspCable *self, gboolean is_bridge, GError **e
 {
     guint8 bytes[255];
     int size = usb_control(self->pipe, LIBUSB_ENDPOINT_IN, LIBUSB_REQUEST_GET_DESCRIPTOR,
-                           is_bridge ? CAPABILITIES_OF_BRIDGE : CAPABILITIES, 0, bytes, sizeof bytes, error);
+                           is_bridge ? CAPABILITIES_OF_BRIDGE : CAPABILITIES, 0, bytes,
+                           sizeof bytes, error);
     if (size < 0)
         return FALSE;
     Cursor in = cursor_over(bytes, (gsize)size);
@@ -157,7 +172,8 @@ static gboolean read_capabilities(EspCable *self, gboolean is_bridge, GError **e
         if (type == RECORD_SPEED && self->base_hz && self->least_divider && self->most_divider)
             return TRUE;
     }
-    return fail(error, "the Espressif probe speaks a version of its protocol that mcuperf does not.");
+    return fail(error,
+                "the Espressif probe speaks a version of its protocol that mcuperf does not.");
 }
 
 /* A program that was killed can have left captured bits behind. */
@@ -176,10 +192,13 @@ static gboolean drain(EspCable *self, GError **error)
 Cable *esp_usb_jtag_open(Pipe *pipe, gboolean is_bridge, GError **error)
 {
     EspCable *self = g_new(EspCable, 1);
-    *self = (EspCable){{move, shift, flush, collect, set_clock, esp_cable_free}, pipe,
-                       .out = g_byte_array_new(), .widths = g_byte_array_new(), .in = g_byte_array_new()};
-    if (read_capabilities(self, is_bridge, error) && pipe->expect(pipe, pipe->packet_bytes, error) &&
-        drain(self, error))
+    *self = (EspCable){{move, shift, flush, collect, set_clock, esp_cable_free},
+                       pipe,
+                       .out = g_byte_array_new(),
+                       .widths = g_byte_array_new(),
+                       .in = g_byte_array_new()};
+    if (read_capabilities(self, is_bridge, error) &&
+        pipe->expect(pipe, pipe->packet_bytes, error) && drain(self, error))
         return &self->cable;
     esp_cable_free(&self->cable);
     return NULL;

@@ -1,14 +1,32 @@
-/* The commands are in FTDI's application note AN_108. Each costs time between clocks, so all the moves
- * from the last bit of one scan to the first of the next go into one. */
+/* The commands are in FTDI's application note AN_108. Each costs time between clocks, so all the
+ * moves from the last bit of one scan to the first of the next go into one. */
 #include "probe/ftdi.h"
 
 #include "probe/usb.h"
 #include "util/error.h"
 
 enum { REQUEST_RESET = 0x00, REQUEST_LATENCY = 0x09, REQUEST_MODE = 0x0B };
-enum { MODE_OFF = 0x0000, MODE_MPSSE = 0x0200, PURGE_ONE_WAY = 1, PURGE_OTHER_WAY = 2, LATENCY_MS = 16 };
-enum { SHIFT_BYTES = 0x19, SHIFT_BITS = 0x1B, SHIFT_TMS = 0x4B, AND_READ = 0x20, MOST_TMS_BITS = 7 };
-enum { SET_LOW_PINS = 0x80, SET_HIGH_PINS = 0x82, NO_LOOPBACK = 0x85, SET_DIVISOR = 0x86, SEND_NOW = 0x87 };
+enum {
+    MODE_OFF = 0x0000,
+    MODE_MPSSE = 0x0200,
+    PURGE_ONE_WAY = 1,
+    PURGE_OTHER_WAY = 2,
+    LATENCY_MS = 16
+};
+enum {
+    SHIFT_BYTES = 0x19,
+    SHIFT_BITS = 0x1B,
+    SHIFT_TMS = 0x4B,
+    AND_READ = 0x20,
+    MOST_TMS_BITS = 7
+};
+enum {
+    SET_LOW_PINS = 0x80,
+    SET_HIGH_PINS = 0x82,
+    NO_LOOPBACK = 0x85,
+    SET_DIVISOR = 0x86,
+    SEND_NOW = 0x87
+};
 enum { FAST_CLOCK = 0x8A, TWO_PHASES = 0x8D, NO_ADAPTIVE_CLOCK = 0x97 };
 enum { PIN_TDI = 2, STATUS_BYTES = 2, HIGH_SPEED_PACKET_BYTES = 512, PACKETS_A_READ = 8 };
 enum { TOP_HZ = 30000000, USUAL_HZ = 15000000 };
@@ -36,7 +54,8 @@ typedef struct {
 } FtdiCable;
 
 #define PUT(self, ...)                                                                             \
-    g_byte_array_append((self)->out, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__})
+    g_byte_array_append((self)->out, (const guint8[]){__VA_ARGS__},                                \
+                        sizeof(const guint8[]){__VA_ARGS__})
 
 static void end_tms(FtdiCable *self)
 {
@@ -121,7 +140,8 @@ static gboolean receive_at_least(FtdiCable *self, guint size, GError **error)
         if (!self->pipe->receive(self->pipe, &bytes, PROBE_PATIENCE_MS, error))
             return FALSE;
         while (cursor_left(&bytes)) {
-            Cursor packet = cursor_split(&bytes, MIN(cursor_left(&bytes), self->pipe->packet_bytes));
+            Cursor packet =
+                cursor_split(&bytes, MIN(cursor_left(&bytes), self->pipe->packet_bytes));
             cursor_take(&packet, STATUS_BYTES);
             g_byte_array_append(self->in, packet.at, (guint)cursor_left(&packet));
         }
@@ -166,8 +186,8 @@ static gboolean set_clock(Cable *cable, guint32 *hz, GError **error)
     *hz = TOP_HZ / (divisor + 1);
     guint16 levels = (guint16)((self->board.levels & ~PIN_TDI) | (cable->idle_tdi ? PIN_TDI : 0));
     PUT(self, FAST_CLOCK, TWO_PHASES, NO_ADAPTIVE_CLOCK, NO_LOOPBACK, SET_DIVISOR, (guint8)divisor,
-        (guint8)(divisor >> 8), SET_LOW_PINS, (guint8)levels, (guint8)self->board.outputs, SET_HIGH_PINS,
-        (guint8)(levels >> 8), (guint8)(self->board.outputs >> 8));
+        (guint8)(divisor >> 8), SET_LOW_PINS, (guint8)levels, (guint8)self->board.outputs,
+        SET_HIGH_PINS, (guint8)(levels >> 8), (guint8)(self->board.outputs >> 8));
     self->is_driving = TRUE;
     return send_out(self, error);
 }
@@ -193,17 +213,25 @@ static void ftdi_free(Cable *cable)
 
 Cable *ftdi_open(Pipe *pipe, const FtdiBoard *board, GError **error)
 {
-    if (pipe->packet_bytes < HIGH_SPEED_PACKET_BYTES && board->product != 0x6010 && board->product != 0x6014) {
-        (void)fail(error, "the FTDI chip is not one of the high-speed ones, such as the FT2232H or FT232H.");
+    if (pipe->packet_bytes < HIGH_SPEED_PACKET_BYTES && board->product != 0x6010 &&
+        board->product != 0x6014) {
+        (void)fail(
+            error,
+            "the FTDI chip is not one of the high-speed ones, such as the FT2232H or FT232H.");
         pipe->free(pipe);
         return NULL;
     }
     FtdiCable *self = g_new(FtdiCable, 1);
-    *self = (FtdiCable){{move, shift, flush, collect, set_clock, ftdi_free, USUAL_HZ}, pipe, *board,
-                        .out = g_byte_array_new(), .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
+    *self = (FtdiCable){{move, shift, flush, collect, set_clock, ftdi_free, USUAL_HZ},
+                        pipe,
+                        *board,
+                        .out = g_byte_array_new(),
+                        .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
                         .in = g_byte_array_new()};
-    if (request(self, REQUEST_LATENCY, LATENCY_MS, error) && request(self, REQUEST_MODE, MODE_MPSSE, error) &&
-        request(self, REQUEST_RESET, PURGE_ONE_WAY, error) && request(self, REQUEST_RESET, PURGE_OTHER_WAY, error) &&
+    if (request(self, REQUEST_LATENCY, LATENCY_MS, error) &&
+        request(self, REQUEST_MODE, MODE_MPSSE, error) &&
+        request(self, REQUEST_RESET, PURGE_ONE_WAY, error) &&
+        request(self, REQUEST_RESET, PURGE_OTHER_WAY, error) &&
         pipe->expect(pipe, PACKETS_A_READ * pipe->packet_bytes, error))
         return &self->cable;
     ftdi_free(&self->cable);

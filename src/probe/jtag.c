@@ -38,7 +38,8 @@ gboolean jtag_find_chain(Cable *cable, Chain *chain, GError **error)
 void jtag_instruct(const Chain *chain, guint tap, guint instruction)
 {
     Cable *cable = chain->cable;
-    guint64 zeroes = (guint64)low_bits(~instruction, JTAG_INSTRUCTION_BITS) << tap * JTAG_INSTRUCTION_BITS;
+    guint64 zeroes = (guint64)low_bits(~instruction, JTAG_INSTRUCTION_BITS)
+                     << tap * JTAG_INSTRUCTION_BITS;
     cable->move(cable, IDLE_TO_INSTRUCTION);
     cable->shift(cable, ~zeroes, chain->count * JTAG_INSTRUCTION_BITS, FALSE, TRUE);
     cable->move(cable, EXIT_TO_IDLE);

@@ -38,7 +38,8 @@ struct JtagPort {
     Chain chain;
     void (*encode)(JtagPort *port, const Access *access);
     /* Takes as many captures as `encode` asked for, and returns where the next access's start. */
-    const guint64 *(*decode)(JtagPort *port, const Access *access, const guint64 *captures, Batch *batch);
+    const guint64 *(*decode)(JtagPort *port, const Access *access, const guint64 *captures,
+                             Batch *batch);
     GQueue under_way; /* Batches */
     GArray *captures;
 };
@@ -47,6 +48,6 @@ struct JtagPort {
 void jtag_port_init(JtagPort *port, const Chain *chain);
 void jtag_port_clear(JtagPort *port);
 
-/* For scans outside any batch: finishes those that are under way, sends the scans that have been added
- * since, and leaves what they capture in `captures`. */
+/* For scans outside any batch: finishes those that are under way, sends the scans that have been
+ * added since, and leaves what they capture in `captures`. */
 gboolean jtag_port_exchange(JtagPort *port, GError **error);

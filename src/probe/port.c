@@ -60,7 +60,8 @@ gboolean port_submit(DebugPort *self, Batch *batch, GError **error)
 
 gboolean port_wait(DebugPort *self, Batch *batch, GError **error)
 {
-    return batch->is_done || (check_whole(self, error) && note(self, self->wait(self, batch, error)));
+    return batch->is_done ||
+           (check_whole(self, error) && note(self, self->wait(self, batch, error)));
 }
 
 gboolean port_recover(DebugPort *self, GError **error)

@@ -1,7 +1,7 @@
 /* A debug port: queued accesses to words on a chip's buses, while its cores run.
  *
- * Accesses go in batches, and several batches can be under way, so that the wire never waits for the
- * host. A batch stands alone: it relies on nothing that an earlier one set up. */
+ * Accesses go in batches, and several batches can be under way, so that the wire never waits for
+ * the host. A batch stands alone: it relies on nothing that an earlier one set up. */
 #pragma once
 
 #include <glib.h>
@@ -61,8 +61,9 @@ void batch_finish(Batch *batch);
 
 typedef struct DebugPort DebugPort;
 
-/* Each kind embeds this as its first member. An error means that the probe itself is gone or broken,
- * and then only `free` may follow. A batch must live until it is done, or there has been an error. */
+/* Each kind embeds this as its first member. An error means that the probe itself is gone or
+ * broken, and then only `free` may follow. A batch must live until it is done, or there has been an
+ * error. */
 struct DebugPort {
     gboolean (*submit)(DebugPort *port, Batch *batch, GError **error);
     /* Batches finish in the order of their submission. */
@@ -78,8 +79,8 @@ gboolean port_submit(DebugPort *port, Batch *batch, GError **error);
 gboolean port_wait(DebugPort *port, Batch *batch, GError **error);
 gboolean port_recover(DebugPort *port, GError **error);
 
-/* Submits and waits. After a fault it recovers, and tries again `retries` times. A fault that stays is
- * in the batch, and is no error. */
+/* Submits and waits. After a fault it recovers, and tries again `retries` times. A fault that stays
+ * is in the batch, and is no error. */
 gboolean port_run(DebugPort *port, Batch *batch, guint retries, GError **error);
 
 /* With these a fault that stays is an error too. */

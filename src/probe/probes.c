@@ -10,8 +10,8 @@
 
 gboolean source_is_probe(const char *source)
 {
-    return strcmp(source, "usb") == 0 || g_str_has_prefix(source, "usb:") || strcmp(source, "ftdi") == 0 ||
-           g_str_has_prefix(source, "ftdi:");
+    return strcmp(source, "usb") == 0 || g_str_has_prefix(source, "usb:") ||
+           strcmp(source, "ftdi") == 0 || g_str_has_prefix(source, "ftdi:");
 }
 
 static gboolean refuse_foreign(const Sighting *sighting, GError **error)
@@ -29,7 +29,8 @@ static char *list_of(const GPtrArray *sightings, const char *prefix)
     GString *list = g_string_new("");
     for (guint i = 0; i < sightings->len; i++) {
         const Sighting *sighting = sightings->pdata[i];
-        g_string_append_printf(list, "\n  --from %s%s    (%s)", prefix, sighting->serial, sighting->name);
+        g_string_append_printf(list, "\n  --from %s%s    (%s)", prefix, sighting->serial,
+                               sighting->name);
     }
     return g_string_free(list, FALSE);
 }
@@ -69,13 +70,16 @@ static gboolean open_ftdi(Probe *self, const char *source, GError **error)
     g_auto(FtdiBoard) board = {0};
     if (!ftdi_board_parse(source, &board, error))
         return FALSE;
-    g_autoptr(GPtrArray) sightings = survey_ftdi(self->context, board.vendor, board.product, board.channel);
+    g_autoptr(GPtrArray) sightings =
+        survey_ftdi(self->context, board.vendor, board.product, board.channel);
     if (sightings->len == 0)
-        return fail(error, "no FTDI chip with the ID %04x:%04x and a channel %u is plugged in.", board.vendor,
-                    board.product, board.channel);
+        return fail(error, "no FTDI chip with the ID %04x:%04x and a channel %u is plugged in.",
+                    board.vendor, board.product, board.channel);
     g_autofree char *prefix = g_strconcat(source, ",serial=", NULL);
     const Sighting *sighting = choose(sightings, board.serial, prefix, error);
-    Pipe *pipe = sighting ? usb_pipe_open(self->context, &sighting->interface, "the FTDI chip", error) : NULL;
+    Pipe *pipe = sighting
+                     ? usb_pipe_open(self->context, &sighting->interface, "the FTDI chip", error)
+                     : NULL;
     self->name = g_strdup("FTDI");
     return pipe && (self->cable = ftdi_open(pipe, &board, error));
 }
@@ -84,16 +88,18 @@ static gboolean open_usb(Probe *self, const char *serial, GError **error)
 {
     g_autoptr(GPtrArray) sightings = survey_probes(self->context);
     if (sightings->len == 0)
-        return fail(error, "no CMSIS-DAP or Espressif probe is plugged in, or none that you may open.\n"
-                           "Plug one in, or name another source: --from ftdi:esp-prog, or --from "
-                           "serial:/dev/ttyACM0@115200 for the agent.");
+        return fail(error,
+                    "no CMSIS-DAP or Espressif probe is plugged in, or none that you may open.\n"
+                    "Plug one in, or name another source: --from ftdi:esp-prog, or --from "
+                    "serial:/dev/ttyACM0@115200 for the agent.");
     const Sighting *sighting = choose(sightings, serial, "usb:", error);
     if (!sighting)
         return FALSE;
     self->name = g_strdup(sighting->name);
     self->is_built_in = sighting->kind == PROBE_ESP_BUILT_IN;
-    Pipe *pipe = sighting->hid_path ? hid_pipe_open(sighting->hid_path, self->name, error)
-                                    : usb_pipe_open(self->context, &sighting->interface, self->name, error);
+    Pipe *pipe = sighting->hid_path
+                     ? hid_pipe_open(sighting->hid_path, self->name, error)
+                     : usb_pipe_open(self->context, &sighting->interface, self->name, error);
     if (!pipe)
         return FALSE;
     if (sighting->kind == PROBE_CMSIS_DAP || sighting->kind == PROBE_CMSIS_DAP_HID)
@@ -107,8 +113,10 @@ Probe *probe_open(const char *source, GError **error)
     int result = libusb_init(&self->context);
     if (result != 0) {
         self->context = NULL;
-        (void)fail(error, "this machine has no USB that can be used: %s.\nName another source with --from.",
-                   libusb_strerror(result));
+        (void)fail(
+            error,
+            "this machine has no USB that can be used: %s.\nName another source with --from.",
+            libusb_strerror(result));
         return NULL;
     }
     const char *colon = source ? strchr(source, ':') : NULL;

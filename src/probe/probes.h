@@ -18,7 +18,8 @@ typedef struct {
 /* Whether `source` is usb, usb:SERIAL or ftdi:BOARD. */
 gboolean source_is_probe(const char *source);
 
-/* NULL stands for usb. Only an FTDI chip that `source` names is ever opened. Returns NULL on failure. */
+/* NULL stands for usb. Only an FTDI chip that `source` names is ever opened. Returns NULL on
+ * failure. */
 Probe *probe_open(const char *source, GError **error);
 void probe_free(Probe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)

@@ -39,7 +39,8 @@ static void add_step(RiscvPort *self, Step step)
 static void plan_bus_reads(RiscvPort *self, const Access *access)
 {
     guint32 more = SBCS_READ_ON_DATA | (access->kind == ACCESS_READ ? SBCS_INCREMENT : 0);
-    add_step(self, (Step){DMI_WRITE, SBCS, SBCS_WORDS | SBCS_READ_ON_ADDRESS | (access->count > 1 ? more : 0)});
+    add_step(self, (Step){DMI_WRITE, SBCS,
+                          SBCS_WORDS | SBCS_READ_ON_ADDRESS | (access->count > 1 ? more : 0)});
     add_step(self, (Step){DMI_WRITE, SBADDRESS0, access->place.address});
     for (guint left = access->count; left; left--) {
         if (left == 1 && access->count > 1)
@@ -76,14 +77,16 @@ static void encode(JtagPort *port, const Access *access)
     jtag_instruct(&port->chain, self->tap, INSTRUCTION_DMI);
     for (guint i = 0; i < self->steps->len; i++) {
         const Step *step = &g_array_index(self->steps, Step, i);
-        guint64 bits = (guint64)step->address << RESULT_BITS | (guint64)step->data << STATUS_BITS | step->operation;
+        guint64 bits = (guint64)step->address << RESULT_BITS | (guint64)step->data << STATUS_BITS |
+                       step->operation;
         jtag_scan(&port->chain, self->tap, bits, RESULT_BITS + self->address_bits,
                   i && step[-1].use ? RESULT_BITS : STATUS_BITS);
         jtag_pause(&port->chain, self->idle_clocks);
     }
 }
 
-static const guint64 *decode(JtagPort *port, const Access *access, const guint64 *captures, Batch *batch)
+static const guint64 *decode(JtagPort *port, const Access *access, const guint64 *captures,
+                             Batch *batch)
 {
     RiscvPort *self = (RiscvPort *)port;
     plan(self, access);
@@ -122,7 +125,8 @@ static gboolean recover(DebugPort *port, GError **error)
     return worked;
 }
 
-/* ESP-IDF takes an active module for a debugger, and then stops at a panic instead of restarting. */
+/* ESP-IDF takes an active module for a debugger, and then stops at a panic instead of restarting.
+ */
 static void riscv_port_free(DebugPort *port)
 {
     RiscvPort *self = (RiscvPort *)port;
@@ -140,12 +144,14 @@ static gboolean find_activity(RiscvPort *self, GError **error)
 {
     const Chain *chain = &self->jtag.chain;
     jtag_instruct(chain, self->tap, INSTRUCTION_DMI);
-    jtag_scan(chain, self->tap, (guint64)RISCV_DMCONTROL << RESULT_BITS | DMI_READ, RESULT_BITS + self->address_bits, 0);
+    jtag_scan(chain, self->tap, (guint64)RISCV_DMCONTROL << RESULT_BITS | DMI_READ,
+              RESULT_BITS + self->address_bits, 0);
     jtag_pause(chain, MOST_IDLE_CLOCKS);
     jtag_scan(chain, self->tap, DMI_NOTHING, RESULT_BITS + self->address_bits, RESULT_BITS);
     if (!jtag_port_exchange(&self->jtag, error))
         return FALSE;
-    self->was_active = g_array_index(self->jtag.captures, guint64, 0) >> STATUS_BITS & DMCONTROL_ACTIVE;
+    self->was_active =
+        g_array_index(self->jtag.captures, guint64, 0) >> STATUS_BITS & DMCONTROL_ACTIVE;
     return TRUE;
 }
 
@@ -165,7 +171,8 @@ static gboolean attach(RiscvPort *self, GError **error)
 
     g_autoptr(Batch) batch = batch_new();
     batch_add(batch, ACCESS_READ, (Place){RISCV_MODULE_BUS, SBCS}, 1);
-    if (!find_activity(self, error) || !recover(port, error) || !port_run(port, batch, TRIES, error))
+    if (!find_activity(self, error) || !recover(port, error) ||
+        !port_run(port, batch, TRIES, error))
         return FALSE;
     return (!batch->fault && batch_words(batch)[0] & SBCS_HAS_WORDS) ||
            fail(error, "the chip's debug module has no access to its bus.\n"
@@ -175,8 +182,11 @@ static gboolean attach(RiscvPort *self, GError **error)
 DebugPort *riscv_port_open(const Chain *chain, guint tap, GError **error)
 {
     RiscvPort *self = g_new(RiscvPort, 1);
-    *self = (RiscvPort){{{.recover = recover, .free = riscv_port_free}, .encode = encode, .decode = decode},
-                        tap, .was_active = TRUE, .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
+    *self = (RiscvPort){
+        {{.recover = recover, .free = riscv_port_free}, .encode = encode, .decode = decode},
+        tap,
+        .was_active = TRUE,
+        .steps = g_array_new(FALSE, FALSE, sizeof(Step))};
     jtag_port_init(&self->jtag, chain);
     if (attach(self, error))
         return &self->jtag.port;

@@ -5,8 +5,8 @@
 #define DAP_MARK "CMSIS-DAP"
 enum { FTDI_VENDOR = 0x0403, ESP_JTAG_PROTOCOL = 1 };
 
-/* A CMSIS-DAP probe is known by a string, which cannot be read without permission. So the common ones
- * are listed too, for the sake of the message. */
+/* A CMSIS-DAP probe is known by a string, which cannot be read without permission. So the common
+ * ones are listed too, for the sake of the message. */
 static const struct {
     guint16 vendor, first, last;
     ProbeKind kind;
@@ -35,7 +35,8 @@ static void sighting_free(gpointer data)
 static char *string_of(libusb_device_handle *handle, guint8 index)
 {
     unsigned char text[256];
-    int size = handle && index ? libusb_get_string_descriptor_ascii(handle, index, text, sizeof text) : 0;
+    int size =
+        handle && index ? libusb_get_string_descriptor_ascii(handle, index, text, sizeof text) : 0;
     return g_strndup((const char *)text, (gsize)MAX(size, 0));
 }
 
@@ -47,10 +48,12 @@ static gboolean read_interface(const struct libusb_interface_descriptor *from, U
         const struct libusb_endpoint_descriptor *endpoint = &from->endpoint[i - 1];
         if ((endpoint->bmAttributes & LIBUSB_TRANSFER_TYPE_MASK) != LIBUSB_TRANSFER_TYPE_BULK)
             continue;
-        *(endpoint->bEndpointAddress & LIBUSB_ENDPOINT_IN ? &to->in : &to->out) = endpoint->bEndpointAddress;
+        *(endpoint->bEndpointAddress & LIBUSB_ENDPOINT_IN ? &to->in : &to->out) =
+            endpoint->bEndpointAddress;
         to->packet_bytes = endpoint->wMaxPacketSize;
     }
-    return from->bInterfaceClass == LIBUSB_CLASS_VENDOR_SPEC && to->in && to->out && to->packet_bytes;
+    return from->bInterfaceClass == LIBUSB_CLASS_VENDOR_SPEC && to->in && to->out &&
+           to->packet_bytes;
 }
 
 typedef struct {
@@ -73,8 +76,12 @@ static void add(GPtrArray *sightings, Device *device, ProbeKind kind, const char
 {
     Sighting *sighting = g_new(Sighting, 1);
     interface.device = libusb_ref_device(device->device);
-    *sighting = (Sighting){kind, device->descriptor.idVendor, device->descriptor.idProduct, g_strdup(name),
-                           string_of(handle_of(device), device->descriptor.iSerialNumber), interface};
+    *sighting = (Sighting){kind,
+                           device->descriptor.idVendor,
+                           device->descriptor.idProduct,
+                           g_strdup(name),
+                           string_of(handle_of(device), device->descriptor.iSerialNumber),
+                           interface};
     g_ptr_array_add(sightings, sighting);
 }
 
@@ -88,7 +95,8 @@ static int known_index(const struct libusb_device_descriptor *descriptor)
 }
 
 /* An interface that names itself counts before one that only the product's name speaks for. */
-static gboolean add_if_dap(GPtrArray *sightings, Device *device, const struct libusb_config_descriptor *config)
+static gboolean add_if_dap(GPtrArray *sightings, Device *device,
+                           const struct libusb_config_descriptor *config)
 {
     UsbInterface best = {0};
     g_autofree char *product = NULL;
@@ -107,8 +115,8 @@ static gboolean add_if_dap(GPtrArray *sightings, Device *device, const struct li
     return best.in != 0;
 }
 
-static void add_if_probe(GPtrArray *sightings, Device *device, const struct libusb_config_descriptor *config,
-                         gconstpointer unused)
+static void add_if_probe(GPtrArray *sightings, Device *device,
+                         const struct libusb_config_descriptor *config, gconstpointer unused)
 {
     (void)unused;
     if (device->descriptor.idVendor == FTDI_VENDOR || add_if_dap(sightings, device, config))
@@ -128,8 +136,8 @@ static void add_if_probe(GPtrArray *sightings, Device *device, const struct libu
         add(sightings, device, known[index].kind, known[index].name, found);
 }
 
-typedef void (*Inspector)(GPtrArray *sightings, Device *device, const struct libusb_config_descriptor *config,
-                          gconstpointer wanted);
+typedef void (*Inspector)(GPtrArray *sightings, Device *device,
+                          const struct libusb_config_descriptor *config, gconstpointer wanted);
 
 static GPtrArray *inspect_all(libusb_context *context, Inspector inspect, gconstpointer wanted)
 {
@@ -157,7 +165,8 @@ static char *narrowed(const wchar_t *text)
 }
 
 /* A probe that has both versions is used through the faster. */
-static gboolean is_listed(const GPtrArray *sightings, const struct hid_device_info *info, const char *serial)
+static gboolean is_listed(const GPtrArray *sightings, const struct hid_device_info *info,
+                          const char *serial)
 {
     for (guint i = 0; i < sightings->len; i++) {
         const Sighting *other = sightings->pdata[i];
@@ -178,7 +187,8 @@ GPtrArray *survey_probes(libusb_context *context)
         if (!name || !serial || !strstr(name, DAP_MARK) || is_listed(sightings, info, serial))
             continue;
         Sighting *sighting = g_new(Sighting, 1);
-        *sighting = (Sighting){PROBE_CMSIS_DAP_HID, info->vendor_id, info->product_id, g_steal_pointer(&name),
+        *sighting = (Sighting){PROBE_CMSIS_DAP_HID,      info->vendor_id,
+                               info->product_id,         g_steal_pointer(&name),
                                g_steal_pointer(&serial), .hid_path = g_strdup(info->path)};
         g_ptr_array_add(sightings, sighting);
     }
@@ -191,12 +201,13 @@ typedef struct {
     guint channel;
 } WantedFtdi;
 
-static void add_if_ftdi(GPtrArray *sightings, Device *device, const struct libusb_config_descriptor *config,
-                        gconstpointer data)
+static void add_if_ftdi(GPtrArray *sightings, Device *device,
+                        const struct libusb_config_descriptor *config, gconstpointer data)
 {
     const WantedFtdi *wanted = data;
     UsbInterface interface;
-    if (device->descriptor.idVendor == wanted->vendor && device->descriptor.idProduct == wanted->product &&
+    if (device->descriptor.idVendor == wanted->vendor &&
+        device->descriptor.idProduct == wanted->product &&
         wanted->channel < config->bNumInterfaces &&
         read_interface(config->interface[wanted->channel].altsetting, &interface))
         add(sightings, device, PROBE_FTDI, "FTDI chip", interface);

@@ -34,12 +34,14 @@ gboolean fail_as_unplugged(GError **error)
 gboolean fail_to_open(const char *name, int reason, GError **error)
 {
     if (reason == LIBUSB_ERROR_ACCESS)
-        return fail(error,
-                    "no permission to open %s.\nCopy 60-mcuperf.rules, which comes with mcuperf, to "
-                    "/etc/udev/rules.d, and plug the probe in again.",
-                    name);
+        return fail(
+            error,
+            "no permission to open %s.\nCopy 60-mcuperf.rules, which comes with mcuperf, to "
+            "/etc/udev/rules.d, and plug the probe in again.",
+            name);
     if (reason == LIBUSB_ERROR_BUSY)
-        return fail(error, "%s is held by another program.\nClose OpenOCD, pyOCD or the IDE's debugger.",
+        return fail(error,
+                    "%s is held by another program.\nClose OpenOCD, pyOCD or the IDE's debugger.",
                     name);
     return fail(error, "cannot open %s: %s.", name, libusb_strerror(reason));
 }
@@ -54,7 +56,8 @@ static gboolean check(int result, GError **error)
 static gboolean check_status(enum libusb_transfer_status status, GError **error)
 {
     return status == LIBUSB_TRANSFER_COMPLETED ||
-           check(status == LIBUSB_TRANSFER_NO_DEVICE ? LIBUSB_ERROR_NO_DEVICE : LIBUSB_ERROR_IO, error);
+           check(status == LIBUSB_TRANSFER_NO_DEVICE ? LIBUSB_ERROR_NO_DEVICE : LIBUSB_ERROR_IO,
+                 error);
 }
 
 /* Returns FALSE once the deadline has passed. */
@@ -114,7 +117,8 @@ static gboolean receive(Pipe *pipe, Cursor *bytes, guint timeout_ms, GError **er
 {
     UsbPipe *self = (UsbPipe *)pipe;
     *bytes = (Cursor){0};
-    if (self->lent && !queue_read(&self->reads[(self->next + QUEUED_READS - 1) % QUEUED_READS], error))
+    if (self->lent &&
+        !queue_read(&self->reads[(self->next + QUEUED_READS - 1) % QUEUED_READS], error))
         return FALSE;
     Read *read = &self->reads[self->next];
     gint64 deadline = deadline_in(timeout_ms);
@@ -192,15 +196,17 @@ Pipe *usb_pipe_open(libusb_context *context, const UsbInterface *interface, cons
     }
     UsbPipe *self = g_new(UsbPipe, 1);
     *self = (UsbPipe){{send_bytes, receive, expect, usb_pipe_free, interface->packet_bytes},
-                      context, handle, *interface,
+                      context,
+                      handle,
+                      *interface,
                       .writes = g_ptr_array_new_with_free_func(transfer_free)};
     return &self->pipe;
 }
 
-int usb_control(Pipe *pipe, guint8 type, guint8 request, guint16 value, guint16 index, guint8 *bytes,
-                guint16 size, GError **error)
+int usb_control(Pipe *pipe, guint8 type, guint8 request, guint16 value, guint16 index,
+                guint8 *bytes, guint16 size, GError **error)
 {
-    int result = libusb_control_transfer(((UsbPipe *)pipe)->handle, type, request, value, index, bytes,
-                                         size, PROBE_PATIENCE_MS);
+    int result = libusb_control_transfer(((UsbPipe *)pipe)->handle, type, request, value, index,
+                                         bytes, size, PROBE_PATIENCE_MS);
     return check(result, error) ? result : -1;
 }

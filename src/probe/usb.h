@@ -16,8 +16,8 @@ Pipe *usb_pipe_open(libusb_context *context, const UsbInterface *interface, cons
                     GError **error);
 
 /* A control transfer on a pipe from usb_pipe_open(). Returns how many bytes it moved, or -1. */
-int usb_control(Pipe *pipe, guint8 type, guint8 request, guint16 value, guint16 index, guint8 *bytes,
-                guint16 size, GError **error);
+int usb_control(Pipe *pipe, guint8 type, guint8 request, guint16 value, guint16 index,
+                guint8 *bytes, guint16 size, GError **error);
 
 /* Says why a probe could not be opened, given libusb's reason. */
 gboolean fail_to_open(const char *name, int reason, GError **error);

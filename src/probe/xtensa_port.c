@@ -15,7 +15,8 @@ static guint transfers_in(const Access *access)
     return access->kind == ACCESS_WRITE ? 1 : access->count;
 }
 
-/* The instruction is loaded for each, as every known tool does. Nothing says that it need not be. */
+/* The instruction is loaded for each, as every known tool does. Nothing says that it need not be.
+ */
 static void encode(JtagPort *self, const Access *access)
 {
     const Chain *chain = &self->chain;
@@ -34,14 +35,17 @@ static void encode(JtagPort *self, const Access *access)
     }
 }
 
-static const guint64 *decode(JtagPort *self, const Access *access, const guint64 *captures, Batch *batch)
+static const guint64 *decode(JtagPort *self, const Access *access, const guint64 *captures,
+                             Batch *batch)
 {
     (void)self;
     for (guint i = 0; i < transfers_in(access); i++) {
         guint64 status = access->place.address == XTENSA_PWRSTAT ? 0 : *captures++;
         guint32 word = (guint32)*captures++;
         if (status)
-            batch_note_fault(batch, status == STATUS_BUSY ? FAULT_BUSY : status == 1 ? FAULT_BUS : FAULT_WIRE);
+            batch_note_fault(batch, status == STATUS_BUSY ? FAULT_BUSY
+                                    : status == 1         ? FAULT_BUS
+                                                          : FAULT_WIRE);
         if (access->kind != ACCESS_WRITE)
             g_array_append_val(batch->words, word);
     }
@@ -71,7 +75,8 @@ static void xtensa_port_free(DebugPort *port)
     for (guint tap = 0; !port->is_broken && tap < self->jtag.chain.count; tap++) {
         write_power(&self->jtag, tap, self->found_power[tap] & PWRCTL_WAKE_ALL);
         if (self->found_power[tap] & PWRCTL_JTAG_IN_USE)
-            write_power(&self->jtag, tap, self->found_power[tap] & (PWRCTL_WAKE_ALL | PWRCTL_JTAG_IN_USE));
+            write_power(&self->jtag, tap,
+                        self->found_power[tap] & (PWRCTL_WAKE_ALL | PWRCTL_JTAG_IN_USE));
         jtag_port_exchange(&self->jtag, NULL);
     }
     jtag_port_clear(&self->jtag);
@@ -81,7 +86,8 @@ static void xtensa_port_free(DebugPort *port)
 DebugPort *xtensa_port_open(const Chain *chain, GError **error)
 {
     XtensaPort *self = g_new(XtensaPort, 1);
-    *self = (XtensaPort){{{.recover = recover, .free = xtensa_port_free}, .encode = encode, .decode = decode}};
+    *self = (XtensaPort){
+        {{.recover = recover, .free = xtensa_port_free}, .encode = encode, .decode = decode}};
     jtag_port_init(&self->jtag, chain);
     if (!recover(&self->jtag.port, error)) {
         xtensa_port_free(&self->jtag.port);

@@ -1,5 +1,5 @@
-/* The debug modules of Xtensa cores on JTAG, as a debug port. Each TAP is a bus, and an address is the
- * number of one of its registers. The cores' memory cannot be reached while they run. */
+/* The debug modules of Xtensa cores on JTAG, as a debug port. Each TAP is a bus, and an address is
+ * the number of one of its registers. The cores' memory cannot be reached while they run. */
 #pragma once
 
 #include "probe/jtag.h"
@@ -10,7 +10,8 @@ enum {
     XTENSA_DCRCLR = 0x42,
     XTENSA_DCRSET = 0x43,
     XTENSA_DSR = 0x44,
-    XTENSA_PWRSTAT = 0x100, /* it has an instruction of its own; a write clears the bits that are set */
+    XTENSA_PWRSTAT =
+        0x100, /* it has an instruction of its own; a write clears the bits that are set */
 };
 
 /* Wakes the modules. The chain's cable must outlive the result. Returns NULL on failure. */

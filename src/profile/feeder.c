@@ -92,8 +92,10 @@ static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, St
 {
     Row **rows = map_get(&self->frames, frame.address, variant);
     if (!rows) {
-        rows = rows_for_frame(&self->profile->rows,
-                              &(Whereabouts){self->images, self->cpu, how, frame, self->knows_context, task_of(self, how->context.task)->name});
+        rows =
+            rows_for_frame(&self->profile->rows,
+                           &(Whereabouts){self->images, self->cpu, how, frame, self->knows_context,
+                                          task_of(self, how->context.task)->name});
         map_add(&self->frames, frame.address, variant, rows);
         if (how->state == STATE_RUNNING)
             note_if_outside(self, frame.address);
@@ -106,7 +108,8 @@ static guint64 variant_of(Feeder *self, const Circumstances *how)
 {
     guint64 context = 0;
     if (self->by_context)
-        context = (guint64)task_of(self, how->context.task)->number << 16 | (guint16)how->context.interrupt;
+        context = (guint64)task_of(self, how->context.task)->number << 16 |
+                  (guint16)how->context.interrupt;
     return context << 16 | (self->by_core ? (how->core & 0xFFF) << 4 : 0) | how->state << 1;
 }
 

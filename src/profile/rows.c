@@ -175,7 +175,8 @@ static char *label_context(const Whereabouts *where)
         return text_printable(where->task, -1, "");
     if (context->task == TASK_CHANGING)
         return g_strdup("[changing]");
-    return context->task ? g_strdup_printf("task 0x%08" G_GINT64_MODIFIER "x", context->task) : g_strdup("thread");
+    return context->task ? g_strdup_printf("task 0x%08" G_GINT64_MODIFIER "x", context->task)
+                         : g_strdup("thread");
 }
 
 static char *label(const Level *level, Key key, gboolean full)
@@ -184,7 +185,7 @@ static char *label(const Level *level, Key key, gboolean full)
                                          [STATE_HALTED] = "[halted]",
                                          [STATE_SECURE] = "[other security state]",
                                          [STATE_MASKED] = "[interrupts masked]",
-[STATE_RESET] = "[reset]"};
+                                         [STATE_RESET] = "[reset]"};
     const Circumstances *how = level->where->how;
     if (key == KEY_CORE)
         return g_strdup_printf("core %u", how->core);

@@ -139,7 +139,7 @@ typedef enum {
     EVENT_RESET,
     EVENT_TASK,
     EVENT_NOTICE = -2, /* for the user, from a source; a writer takes none */
-    EVENT_BATCH = -1, /* only reading a recording yields these; a writer takes none */
+    EVENT_BATCH = -1,  /* only reading a recording yields these; a writer takes none */
 } EventType;
 
 /* An event, and all that it points to, lasts only for the call that hands it over. */

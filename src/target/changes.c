@@ -23,7 +23,8 @@ static Change *find(const Changes *self, Place place, guint32 mask)
 {
     for (guint i = 0; i < self->all->len; i++) {
         Change *change = &g_array_index(self->all, Change, i);
-        if (change->place.bus == place.bus && change->place.address == place.address && change->mask & mask)
+        if (change->place.bus == place.bus && change->place.address == place.address &&
+            change->mask & mask)
             return change;
     }
     return NULL;
@@ -52,7 +53,8 @@ gboolean changes_set_bits(Changes *self, Place place, guint32 mask, guint32 bits
     return port_write(self->port, place, (word & ~mask) | bits, error);
 }
 
-gboolean changes_write(Changes *self, Place place, guint32 value, Place undo_place, guint32 undo, GError **error)
+gboolean changes_write(Changes *self, Place place, guint32 value, Place undo_place, guint32 undo,
+                       GError **error)
 {
     changes_note(self, undo_place, undo);
     return port_write(self->port, place, value, error);
@@ -82,7 +84,8 @@ gboolean changes_undo(Changes *self, GError **error)
 {
     gboolean all_done = TRUE;
     for (guint i = self->all->len; i > 0; i--)
-        all_done &= undo(self->port, &g_array_index(self->all, Change, i - 1), all_done ? error : NULL);
+        all_done &=
+            undo(self->port, &g_array_index(self->all, Change, i - 1), all_done ? error : NULL);
     g_array_set_size(self->all, 0);
     return all_done;
 }

@@ -12,7 +12,8 @@ gboolean changes_undo(Changes *changes, GError **error);
 void changes_free(Changes *changes);
 
 /* Gives the bits in `mask` the values that they have in `bits`, unless they have those already. */
-gboolean changes_set_bits(Changes *changes, Place place, guint32 mask, guint32 bits, GError **error);
+gboolean changes_set_bits(Changes *changes, Place place, guint32 mask, guint32 bits,
+                          GError **error);
 
 /* For a register that does not read as it is written: writes `value` now, and `undo` at the end. */
 gboolean changes_write(Changes *changes, Place place, guint32 value, Place undo_place, guint32 undo,

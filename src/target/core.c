@@ -16,7 +16,8 @@ gboolean core_read_status(const Core *core, CoreStatus *status, GError **error)
     return TRUE;
 }
 
-gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code, guint32 mask)
+gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code,
+                               guint32 mask)
 {
     Cursor in = image_bytes_at(image, address);
     in.big_endian = FALSE;

@@ -1,4 +1,5 @@
-/* A core behind a debug port, and how its PC is read while it runs. Each kind of core is one file. */
+/* A core behind a debug port, and how its PC is read while it runs. Each kind of core is one file.
+ */
 #pragma once
 
 #include "chip/chips.h"
@@ -53,7 +54,8 @@ struct Core {
     guint32 features; /* the kind's own notes */
 
     Places pc, status;
-    Place exception; /* has the number of the active one; its address is 0 if there is no such word */
+    Place
+        exception; /* has the number of the active one; its address is 0 if there is no such word */
     guint32 exception_mask;
     const char *caution; /* a side effect that the user should know of, or NULL */
 };
@@ -79,8 +81,11 @@ void batch_add_places(Batch *batch, const Places *places);
 
 gboolean core_read_status(const Core *core, CoreStatus *status, GError **error);
 
-/* Whether the image has the instruction `code` at `address`, where `mask` has the bits that count. */
-gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code, guint32 mask);
+/* Whether the image has the instruction `code` at `address`, where `mask` has the bits that count.
+ */
+gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code,
+                               guint32 mask);
 
 #define ESP_SEES_A_DEBUGGER                                                                        \
-    "until the recording ends, ESP-IDF sees a debugger, so a panic stops the core and does not restart it."
+    "until the recording ends, ESP-IDF sees a debugger, so a panic stops the core and does not "   \
+    "restart it."

@@ -1,5 +1,5 @@
-/* The sample registers of Cortex-A and Cortex-R: the Armv7-A and R Architecture Reference Manual, C11,
- * and the Armv8-A one, H9. */
+/* The sample registers of Cortex-A and Cortex-R: the Armv7-A and R Architecture Reference Manual,
+ * C11, and the Armv8-A one, H9. */
 #include "probe/coresight.h"
 #include "target/core.h"
 #include "util/error.h"
@@ -8,7 +8,13 @@ enum { DIDR = 0x000, OLD_PCSR = 0x084, DSCR = 0x088, PCSR = 0x0A0, PCSR_HIGH = 0
 enum { OSLAR = 0x300, PRCR = 0x310, PRSR = 0x314 };
 enum { DIDR_HAS_OLD_PCSR = 1 << 13, DIDR_HAS_DEVID = 1 << 15, DSCR_HALTED = 1 };
 enum { PRCR_NO_POWER_DOWN = 1 << 0, PRCR_POWER_UP = 1 << 3 };
-enum { PRSR_POWERED = 1 << 0, PRSR_WAS_RESET = 1 << 3, PRSR_HALTED = 1 << 4, PRSR_OS_LOCK = 1 << 5, PRSR_DOUBLE_LOCK = 1 << 6 };
+enum {
+    PRSR_POWERED = 1 << 0,
+    PRSR_WAS_RESET = 1 << 3,
+    PRSR_HALTED = 1 << 4,
+    PRSR_OS_LOCK = 1 << 5,
+    PRSR_DOUBLE_LOCK = 1 << 6
+};
 enum { DEVARCH_PRESENT = 1 << 20, IS_VERSION_8 = 1, HAS_OFFSET = 2 };
 
 static gboolean can_be_read(guint32 power)
@@ -22,16 +28,18 @@ static gboolean open_up(Core *core, GError **error)
     guint32 lock = 0;
     guint32 power = 0;
     if (!core_read(core, CORESIGHT_LSR, &lock, error) ||
-        (lock & LSR_LOCKED && !changes_write(core->changes, core_place(core, CORESIGHT_LAR), CORESIGHT_KEY,
-                                             core_place(core, CORESIGHT_LAR), 0, error)) ||
+        (lock & LSR_LOCKED &&
+         !changes_write(core->changes, core_place(core, CORESIGHT_LAR), CORESIGHT_KEY,
+                        core_place(core, CORESIGHT_LAR), 0, error)) ||
         !core_read(core, PRSR, &power, error))
         return FALSE;
     if (!can_be_read(power))
         return fail(error, "core %u has no power.", core->number);
     gboolean is_version_8 = core->features & IS_VERSION_8;
     guint32 keep = PRCR_NO_POWER_DOWN | (is_version_8 ? PRCR_POWER_UP : 0);
-    return (!(power & PRSR_OS_LOCK) || changes_write(core->changes, core_place(core, OSLAR), 0, core_place(core, OSLAR),
-                                                     is_version_8 ? 1 : CORESIGHT_KEY, error)) &&
+    return (!(power & PRSR_OS_LOCK) ||
+            changes_write(core->changes, core_place(core, OSLAR), 0, core_place(core, OSLAR),
+                          is_version_8 ? 1 : CORESIGHT_KEY, error)) &&
            changes_set_bits(core->changes, core_place(core, PRCR), keep, keep, error);
 }
 
@@ -46,14 +54,18 @@ static gboolean arm(Core *core, GError **error)
     gboolean is_version_8 = (architecture & DEVARCH_PRESENT) != 0;
     core->features = is_version_8 ? IS_VERSION_8 : 0;
     if (!open_up(core, error) || (!is_version_8 && !core_read(core, DIDR, &id, error)) ||
-        ((is_version_8 || id & DIDR_HAS_DEVID) && (!core_read(core, CORESIGHT_DEVID, &sampling, error) ||
-                                                   !core_read(core, CORESIGHT_DEVID1, &offsets, error))))
+        ((is_version_8 || id & DIDR_HAS_DEVID) &&
+         (!core_read(core, CORESIGHT_DEVID, &sampling, error) ||
+          !core_read(core, CORESIGHT_DEVID1, &offsets, error))))
         return FALSE;
     if (!(sampling & 0xF) && !(id & DIDR_HAS_OLD_PCSR))
-        return fail(error, "core %u has no sample register among its debug registers.", core->number);
+        return fail(error, "core %u has no sample register among its debug registers.",
+                    core->number);
     core->features |= !is_version_8 && !(offsets & 0xF) ? HAS_OFFSET : 0;
     /* The low half comes first, and latches the high one. */
-    core->pc = (Places){{core_place(core, sampling & 0xF ? PCSR : OLD_PCSR), core_place(core, PCSR_HIGH)}, is_version_8 ? 2 : 1};
+    core->pc =
+        (Places){{core_place(core, sampling & 0xF ? PCSR : OLD_PCSR), core_place(core, PCSR_HIGH)},
+                 is_version_8 ? 2 : 1};
     core->status = (Places){{core_place(core, PRSR), core_place(core, DSCR)}, is_version_8 ? 1 : 2};
     core->caution = "the cores are kept from powering down while they are sampled.";
     return TRUE;
@@ -72,7 +84,8 @@ static Reading decode_pc(const Core *core, const guint32 *words)
 
 static CoreStatus decode_status(const Core *core, const guint32 *words)
 {
-    return (CoreStatus){.is_halted = (core->features & IS_VERSION_8 ? words[0] & PRSR_HALTED : words[1] & DSCR_HALTED) != 0,
+    return (CoreStatus){.is_halted = (core->features & IS_VERSION_8 ? words[0] & PRSR_HALTED
+                                                                    : words[1] & DSCR_HALTED) != 0,
                         .was_reset = (words[0] & PRSR_WAS_RESET) != 0,
                         .is_disarmed = !can_be_read(words[0]) || words[0] & PRSR_OS_LOCK};
 }

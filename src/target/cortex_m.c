@@ -19,21 +19,26 @@ static gboolean look(Core *core, GError **error)
     if (!core_read(core, CPUID, &cpuid, error) || !core_read(core, DWT_CTRL, &control, error))
         return FALSE;
     if (!(control & DWT_COUNTS_CYCLES))
-        changes_keep_if(core->changes, core_place(core, DEMCR), core_place(core, DWT_CTRL), DWT_COUNTS_CYCLES);
+        changes_keep_if(core->changes, core_place(core, DEMCR), core_place(core, DWT_CTRL),
+                        DWT_COUNTS_CYCLES);
     gboolean is_version_8 = (cpuid >> 12 & 0xF) != 0xC;
     if (is_version_8 && !core_read(core, DAUTHSTATUS, &permissions, error))
         return FALSE;
-    core->features = HAS_LOOKED | ((permissions & SECURE_WATCHING_BITS) == SECURE_WATCHING_FORBIDDEN ? HIDES_SECURE_CODE : 0);
+    core->features =
+        HAS_LOOKED |
+        ((permissions & SECURE_WATCHING_BITS) == SECURE_WATCHING_FORBIDDEN ? HIDES_SECURE_CODE : 0);
     return TRUE;
 }
 
 static gboolean arm(Core *core, GError **error)
 {
-    if (!changes_set_bits(core->changes, core_place(core, DEMCR), DEMCR_TRACE, DEMCR_TRACE, error) ||
+    if (!changes_set_bits(core->changes, core_place(core, DEMCR), DEMCR_TRACE, DEMCR_TRACE,
+                          error) ||
         (!core->features && !look(core, error)))
         return FALSE;
     /* Secure code and sleep read alike, so then each sample needs a look at the core's state. */
-    core->pc = (Places){{core_place(core, DWT_PCSR), core_place(core, DHCSR)}, core->features & HIDES_SECURE_CODE ? 2 : 1};
+    core->pc = (Places){{core_place(core, DWT_PCSR), core_place(core, DHCSR)},
+                        core->features & HIDES_SECURE_CODE ? 2 : 1};
     core->status = (Places){{core_place(core, DHCSR), core_place(core, DEMCR)}, 2};
     core->exception = core_place(core, ICSR);
     core->exception_mask = EXCEPTION_NUMBER_BITS;

@@ -16,9 +16,10 @@ static gboolean arm(Core *core, GError **error)
     core->status = (Places){{{RISCV_MODULE_BUS, RISCV_DMSTATUS}, enable}, 2};
     core->caution = ESP_SEES_A_DEBUGGER;
     return port_write(core->port, control, DMCONTROL_ACTIVE | DMCONTROL_FORGET_RESET, error) &&
-           (!unit->clock ||
-            (changes_set_bits(core->changes, core_place(core, unit->clock), unit->clock_bit, unit->clock_bit, error) &&
-             changes_set_bits(core->changes, core_place(core, unit->reset), unit->reset_bit, 0, error))) &&
+           (!unit->clock || (changes_set_bits(core->changes, core_place(core, unit->clock),
+                                              unit->clock_bit, unit->clock_bit, error) &&
+                             changes_set_bits(core->changes, core_place(core, unit->reset),
+                                              unit->reset_bit, 0, error))) &&
            changes_set_bits(core->changes, enable, RECORD_ON, RECORD_ON, error);
 }
 

@@ -8,13 +8,15 @@ static gboolean add_cores_on(Target *self, guint index, const AdiBus *bus, GErro
 {
     if (bus->is_apb) {
         g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(Place));
-        if (bus->rom_table && !coresight_find_cores(self->port, (Place){index, bus->rom_table}, units, error))
+        if (bus->rom_table &&
+            !coresight_find_cores(self->port, (Place){index, bus->rom_table}, units, error))
             return FALSE;
         for (guint i = 0; i < units->len; i++)
             target_add_core(self, &cortex_a_kind, g_array_index(units, Place, i));
         return TRUE;
     }
-    /* The bus of a larger system may have anything at that address. A Cortex-M's has its ROM table. */
+    /* The bus of a larger system may have anything at that address. A Cortex-M's has its ROM table.
+     */
     if (bus->rom_table >> 28 < 0xE && !self->chip && self->cores->len)
         return TRUE;
     g_autoptr(Batch) batch = batch_new();
@@ -36,12 +38,14 @@ static gboolean add_cores(Target *self, const Adi *adi, GError **error)
                 return FALSE;
         }
     }
-    return self->cores->len ||
-           fail(error, "the chip answers, but refuses access to its cores.\nIt is probably locked against reading. "
-                       "Unlocking it, with its vendor's tool, usually erases it. The agent needs no probe.");
+    return self->cores->len || fail(error, "the chip answers, but refuses access to its cores.\nIt "
+                                           "is probably locked against reading. "
+                                           "Unlocking it, with its vendor's tool, usually erases "
+                                           "it. The agent needs no probe.");
 }
 
-gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attaches, gboolean *found, GError **error)
+gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attaches, gboolean *found,
+                     GError **error)
 {
     g_autoptr(GError) cause = NULL;
     Adi *adi = adi_find(self->probe->dap, multidrop_targets, &cause);
@@ -58,7 +62,8 @@ gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attach
         self->chip = !chip->taps && chip->id == adi->target_id ? chip : self->chip;
     const Chip *expected = expected_chip(request);
     if (expected && expected->taps)
-        return fail(error, "an Arm chip answers on %s, and not an %s.\nChoose another probe with --from.",
+        return fail(error,
+                    "an Arm chip answers on %s, and not an %s.\nChoose another probe with --from.",
                     self->probe->name, expected->name);
     self->chip = request->chip ? request->chip : self->chip;
     return adi_attach(adi, error) && add_cores(self, adi, error);

@@ -23,16 +23,20 @@ static gboolean try_clock(Target *self, const TargetRequest *request, guint32 hz
     Probe *probe = self->probe;
     self->clock_hz = hz;
     if (probe->dap)
-        return dap_set_clock(probe->dap, hz, error) && swd_connect(self, request, attaches, found, error);
+        return dap_set_clock(probe->dap, hz, error) &&
+               swd_connect(self, request, attaches, found, error);
     return probe->cable->set_clock(probe->cable, &self->clock_hz, error) &&
            jtag_connect(self, request, attaches, found, error);
 }
 
-/* A clock that the user chose is never lowered, but a lower one tells that fault from the others. */
+/* A clock that the user chose is never lowered, but a lower one tells that fault from the others.
+ */
 static gboolean connect(Target *self, const TargetRequest *request, GError **error)
 {
     Probe *probe = self->probe;
-    guint32 hz = request->clock_hz ? request->clock_hz : probe->dap ? USUAL_SWD_HZ : probe->cable->usual_hz;
+    guint32 hz = request->clock_hz ? request->clock_hz
+                 : probe->dap      ? USUAL_SWD_HZ
+                                   : probe->cable->usual_hz;
     gboolean found = FALSE;
     if (!try_clock(self, request, hz, TRUE, &found, error))
         return FALSE;
@@ -43,14 +47,17 @@ static gboolean connect(Target *self, const TargetRequest *request, GError **err
     }
     if (!found)
         return fail(error,
-                    "no chip answers on %s of %s.\nCheck that it has power and is not in deep sleep, and the wiring. "
+                    "no chip answers on %s of %s.\nCheck that it has power and is not in deep "
+                    "sleep, and the wiring. "
                     "Firmware or a fuse can also turn the pins off.",
                     probe->dap ? "SWD" : "JTAG", probe->name);
     if (self->port)
         return TRUE;
     g_autofree char *asked = format_hz(request->clock_hz);
     g_autofree char *works = format_hz(self->clock_hz);
-    return fail(error, "--clock %s is too fast for this chip or its wires.\nIt answers at --clock %s.", asked, works);
+    return fail(error,
+                "--clock %s is too fast for this chip or its wires.\nIt answers at --clock %s.",
+                asked, works);
 }
 
 /* A wrong level can put 3.3 V on a flash chip that takes 1.8, so there is no default. */
@@ -58,9 +65,10 @@ static gboolean check_strap(const TargetRequest *request, GError **error)
 {
     const Chip *chip = expected_chip(request);
     return !chip || !chip->tdi_sets_flash_voltage || request->flash_voltage ||
-           fail_usage(error,
-                      "TDI sets an ESP32's flash voltage whenever the chip resets.\nPass --flash-voltage 3.3, as for "
-                      "WROOM and WROVER-E modules, or --flash-voltage 1.8. The module's datasheet says which.");
+           fail_usage(error, "TDI sets an ESP32's flash voltage whenever the chip resets.\nPass "
+                             "--flash-voltage 3.3, as for "
+                             "WROOM and WROVER-E modules, or --flash-voltage 1.8. The module's "
+                             "datasheet says which.");
 }
 
 Target *target_open(const TargetRequest *request, GError **error)
@@ -77,7 +85,8 @@ Target *target_open(const TargetRequest *request, GError **error)
     if (!connect(self, request, error))
         return NULL;
     if (request->flash_voltage && !(self->chip && self->chip->tdi_sets_flash_voltage)) {
-        (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.", target_name(self));
+        (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.",
+                         target_name(self));
         return NULL;
     }
     return g_steal_pointer(&self);

@@ -5,8 +5,8 @@
 
 enum { DCR_DEBUGGER = 1, DSR_STOPPED = 1 << 4, PWRSTAT_WAS_RESET = 1 << 4 | 1 << 6 };
 
-/* ESP-IDF reads the bit that tells of a debugger. Nothing says whether DEBUGPC needs it, so it is set
- * only if the register is silent without. */
+/* ESP-IDF reads the bit that tells of a debugger. Nothing says whether DEBUGPC needs it, so it is
+ * set only if the register is silent without. */
 static gboolean arm(Core *core, GError **error)
 {
     guint32 id = 0;
@@ -18,7 +18,8 @@ static gboolean arm(Core *core, GError **error)
         return fail(error, "the debug module of core %u is off.", core->number);
     core->pc = (Places){{core_place(core, XTENSA_DEBUGPC)}, 1};
     core->status = (Places){{core_place(core, XTENSA_DSR), core_place(core, XTENSA_PWRSTAT)}, 2};
-    if (!core_write(core, XTENSA_PWRSTAT, PWRSTAT_WAS_RESET, error) || !core_read(core, XTENSA_DEBUGPC, &pc, error) ||
+    if (!core_write(core, XTENSA_PWRSTAT, PWRSTAT_WAS_RESET, error) ||
+        !core_read(core, XTENSA_DEBUGPC, &pc, error) ||
         !core_read(core, XTENSA_DCRSET, &control, error))
         return FALSE;
     if (pc || control & DCR_DEBUGGER)
@@ -37,7 +38,8 @@ static Reading decode_pc(const Core *core, const guint32 *words)
 static CoreStatus decode_status(const Core *core, const guint32 *words)
 {
     (void)core;
-    return (CoreStatus){.is_halted = (words[0] & DSR_STOPPED) != 0, .was_reset = (words[1] & PWRSTAT_WAS_RESET) != 0};
+    return (CoreStatus){.is_halted = (words[0] & DSR_STOPPED) != 0,
+                        .was_reset = (words[1] & PWRSTAT_WAS_RESET) != 0};
 }
 
 /* At a waiti, or behind it: nothing says which the register shows. */

@@ -19,7 +19,8 @@ static guint64 offset_of(const Unit *unit, const Entry *entry)
 }
 
 /* `in` is at the structure's first child. */
-static gboolean find_member(Units *units, const Unit *unit, Cursor in, const char *member, Layout *layout)
+static gboolean find_member(Units *units, const Unit *unit, Cursor in, const char *member,
+                            Layout *layout)
 {
     gboolean found = FALSE;
     Entry entry;
@@ -45,8 +46,10 @@ gboolean dwarf_find_layout(Object *object, const char *type, const char *member,
     for (guint i = 0; !found && i < units->all->len; i++) {
         const Unit *unit = &g_array_index(units->all, Unit, i);
         Entry entry;
-        for (Cursor in = unit->entries; !found && cursor_left(&in) && units_read_entry(units, unit, &in, &entry);) {
-            if (entry.tag != DW_TAG_structure_type || !entry.has_children || !has_name(unit, &entry, type))
+        for (Cursor in = unit->entries;
+             !found && cursor_left(&in) && units_read_entry(units, unit, &in, &entry);) {
+            if (entry.tag != DW_TAG_structure_type || !entry.has_children ||
+                !has_name(unit, &entry, type))
                 continue;
             layout->whole_size = entry_number(&entry, FIELD_BYTE_SIZE);
             found = find_member(units, unit, in, member, layout);

@@ -9,5 +9,6 @@ typedef struct {
     guint64 whole_size; /* of the structure */
 } Layout;
 
-/* Takes the first structure named `type` that has the member. Returns FALSE, and gives zeroes, if none has. */
+/* Takes the first structure named `type` that has the member. Returns FALSE, and gives zeroes, if
+ * none has. */
 gboolean dwarf_find_layout(Object *object, const char *type, const char *member, Layout *layout);

@@ -399,7 +399,7 @@ def openocd(simulation: Simulation, commands: str, khz: int = 10000,
               f"adapter speed {khz}; init", commands, "shutdown"]
     return subprocess.run(["openocd", *(word for part in script for word in ("-c", part))],
                           env=simulation.environment(), stdin=subprocess.DEVNULL, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300)
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=120)
 
 
 def openocd_profile_rate(simulation: Simulation, khz: int, seconds: int = 2) -> float:

@@ -19,7 +19,8 @@ ALL_ONES = 0xFFFFFFFF
 LOG = Path("probe.log")
 BOARD = emulator.BOARDS["cortex-m3"]
 
-# Tcl that prints each number on a line of its own, as "=NUMBER".
+# Tcl that prints each number on a line of its own, as "=NUMBER". `ms` gives the low bits of
+# the virtual wall clock.
 PROCEDURES = """
 poll off
 proc show {values} { foreach value $values { echo =$value } }
@@ -27,7 +28,7 @@ proc peek {address {count 1}} {
     if {[catch {read_memory $address 32 $count} words]} { show -1 } else { show $words }
 }
 proc debugpc {tap} { irscan $tap 0x1c; drscan $tap 8 0x1e; show 0x[drscan $tap 32 0] }
-proc sleep_until {time} { sleep [expr {1700000000000 + $time - [ms]}] }
+proc sleep_until {time} { sleep [expr {(1700000000000 + $time - [ms]) & 0xFFFF}] }
 """
 
 
@@ -48,8 +49,8 @@ def fixed_pc(pc, name="script"):
 
 @pytest.fixture
 def pattern():
-    """Three KiB of RAM, which no single run of the address increment covers."""
-    words = [i * 2654435761 % 2**32 for i in range(768)]
+    """Six KiB of RAM, more than the address increment of any access port covers."""
+    words = [i * 2654435761 % 2**32 for i in range(1536)]
     return words, {RAM: probe_sim.write_words(Path("ram.bin"), words)}
 
 
@@ -61,7 +62,7 @@ def test_openocd_examines_a_cortex_m_and_reads_its_memory(probe, usb, chip, core
     words, memory = pattern
     settings = dict(probe=probe, usb=usb, chip=chip, memory=memory, trace=fixed_pc(0x1234))
     assert f"{core} r" in output(**settings)
-    assert shown(f"peek {RAM} 768; peek {PCSR}", **settings) == [*words, 0x1234]
+    assert shown(f"peek {RAM} 1536; peek {PCSR}", **settings) == [*words, 0x1234]
     log = Log(LOG)
     assert (log.hazards, log.resets, log.of("halt"), log.reads[0]) == ([], [], [], 1)
 
@@ -92,7 +93,7 @@ def test_openocd_examines_an_xtensa_and_reads_debugpc(probe, chip, taps):
                  trace=fixed_pc(pcs[0]), trace1=fixed_pc(pcs[-1], "other")) == pcs
     log = Log(LOG)
     assert (log.hazards, log.of("halt")) == ([], [])
-    assert log.final["core0.DCR"][1] & 1
+    assert log.final["core0.PWRCTL"] == (0, 0x87)
     assert log.final.get("ftdi.driven") == ((0, 0x0B) if probe == "ft2232h" else None)
 
 
@@ -127,7 +128,7 @@ def test_the_log_has_the_level_at_which_tdi_was_left(level):
 @pytest.mark.parametrize("options", [[], ["dmi-idle=5"]])
 def test_openocd_reads_a_risc_v_through_its_system_bus(probe, chip, register, options, pattern):
     words, memory = pattern
-    assert shown(f"peek {RAM} 768; peek {register}", probe=probe, chip=chip, options=options,
+    assert shown(f"peek {RAM} 1536; peek {register}", probe=probe, chip=chip, options=options,
                  memory=memory, trace=fixed_pc(0x42001234)) == [*words, 0x42001234]
 
 
@@ -175,7 +176,8 @@ def test_a_script_sets_state_exception_and_memory_and_repeats():
         Step(100_000, pc=0x100, writes={RAM: 1}), Step(100_000, "sleep", pc=0x200),
         Step(100_000, "secure", exception=15, writes={RAM: 2})])
     read = shown(f"foreach time {{50 150 250 3050}} {{ sleep_until $time; peek {PCSR};"
-                 f"peek {ICSR}; peek {RAM}; show [expr {{[read_memory {DHCSR} 32 1] >> 18 & 1}}] }}",
+                 f"peek {ICSR}; peek {RAM};"
+                 f"show [expr {{[read_memory {DHCSR} 32 1] >> 18 & 1}}] }}",
                  trace=script)
     assert read == [0x100, 0, 1, 0, 0x200, 0, 1, 1, ALL_ONES, 15, 2, 0, 0x100, 0, 1, 0]
 
@@ -192,10 +194,11 @@ def test_pcsr_needs_trcena():
 
 
 def test_halts_present_the_snapshots_in_turn_and_are_logged():
-    snapshots = [Snapshot([*range(13), RAM, 0, pc], 1 << 24, RAM, main_stack=struct.pack("<I", ~pc & 255))
+    snapshots = [Snapshot([*range(13), RAM, 0, pc], 1 << 24, RAM,
+                          main_stack=struct.pack("<I", ~pc & 255))
                  for pc in (0x10, 0x20)]
-    read = shown(f"poll on; foreach i {{1 2 3}} {{ halt; show [dict values [get_reg pc]]; peek {RAM};"
-                 f"peek {PCSR}; resume }}; halt",
+    read = shown(f"poll on; foreach i {{1 2 3}} {{ halt; show [dict values [get_reg pc]];"
+                 f"peek {RAM}; peek {PCSR}; resume }}; halt",
                  snapshots=probe_sim.write_snapshots(Path("snapshots"), snapshots))
     assert read == [0x10, 0xEF, ALL_ONES, 0x20, 0xDF, ALL_ONES, 0x10, 0xEF, ALL_ONES]
     log = Log(LOG)
@@ -206,7 +209,8 @@ def test_halts_present_the_snapshots_in_turn_and_are_logged():
 def test_the_log_has_every_write_and_what_was_left_changed(pattern):
     assert shown(f"mwb {RAM + 1} 0xab; peek {RAM}", memory=pattern[1]) == [0xAB00]
     log = Log(LOG)
-    assert [(w.address, w.value) for w in log.writes if w.address < 0xE0000000] == [(RAM + 1, 0xAB00)]
+    to_memory = [(write.address, write.value) for write in log.writes if write.address < 0xE0000000]
+    assert to_memory == [(RAM + 1, 0xAB00)]
     assert log.final == {"core0.DHCSR": (0, 1), "core0.DEMCR": (0, 1 << 24)}
     output(options=["debugger"])
     assert Log(LOG).final == {}
@@ -296,7 +300,8 @@ def test_snapshots_and_memory_of_a_real_run_reach_openocd(tmp_path):
                          emulator.Options(cflags="-O2 -DROUNDS=100000000"))
     snapshots = probe_sim.take_snapshots(BOARD, elf, 3)
     starts = {name: start for start, _, name in emulator.functions_of(elf)}
-    read = shown("poll on; peek 4; foreach i {1 2 3} { halt; peek [dict get [get_reg sp] sp]; resume }",
+    read = shown("poll on; peek 4; foreach i {1 2 3} { halt;"
+                 "peek [dict get [get_reg sp] sp]; resume }",
                  memory=probe_sim.write_memory(elf, tmp_path),
                  snapshots=probe_sim.write_snapshots(Path("snapshots"), snapshots))
     assert read == [starts["Reset_Handler"] | 1,

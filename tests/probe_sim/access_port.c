@@ -4,7 +4,7 @@
 enum { CSW = 0x00, TAR = 0x04, DRW = 0x0C, BD0 = 0x10, BD3 = 0x1C, BASE = 0xF8, IDR = 0xFC };
 enum { CSW_SIZE = 7, CSW_INCREMENT = BIT(4), CSW_DEVICE_ENABLED = BIT(6) };
 #define CSW_WRITABLE (0xFF000000 | CSW_INCREMENT | CSW_SIZE)
-enum { SIZE_WORD = 2, INCREMENT_SPAN = 0x3FF };
+enum { SIZE_WORD = 2 };
 
 /* In ADIv6 a port is a 4 KiB component, with the registers of ADIv5 from this offset. */
 enum { V6_REGISTERS = 0xD00, COMPONENT = 0xFFF };
@@ -14,21 +14,21 @@ typedef struct {
     int port;
     uint32_t address;
     uint32_t idr, base;
-    bool (*bus)(int core, Access *access);
     int core;
+    bool (*bus)(int core, Access *access);
     uint32_t csw, tar;
 } AccessPort;
 
 static AccessPort access_ports[] = {
-    {CORTEX_M4, 0, 0, 0x24770011, 0xE00FF003, cortex_m_access, 0},
-    {RP2040, 0, 0, 0x04770031, 0xE00FF003, cortex_m_access, 0},
-    {RP2040, 1, 0, 0x04770031, 0xE00FF003, cortex_m_access, 1},
-    {RP2350, 0, 0x2000, 0x34770008, 0xE00FF003, cortex_m_access, 0},
-    {RP2350, 0, 0x4000, 0x34770008, 0xE00FF003, cortex_m_access, 1},
-    {CORTEX_A9, 0, 0, 0x44770001, ALL_ONES, memory_access, 0},
-    {CORTEX_A9, 0, 0x01000000, 0x24770002, 0x80000003, cortex_a_access, 0},
-    {CORTEX_A53, 0, 0, 0x34770004, 0x00000002, memory_access, 0},
-    {CORTEX_A53, 0, 0x01000000, 0x44770002, 0x80000003, cortex_a_access, 0},
+    {CORTEX_M4, 0, 0, 0x24770011, 0xE00FF003, 0, cortex_m_access},
+    {RP2040, 0, 0, 0x04770031, 0xE00FF003, 0, cortex_m_access},
+    {RP2040, 1, 0, 0x04770031, 0xE00FF003, 1, cortex_m_access},
+    {RP2350, 0, 0x2000, 0x34770008, 0xE00FF003, 0, cortex_m_access},
+    {RP2350, 0, 0x4000, 0x34770008, 0xE00FF003, 1, cortex_m_access},
+    {CORTEX_A9, 0, 0, 0x44770001, ALL_ONES, 0, memory_access},
+    {CORTEX_A9, 0, 0x01000000, 0x24770002, 0x80000003, 0, cortex_a_access},
+    {CORTEX_A53, 0, 0, 0x34770004, 0x00000002, 0, memory_access},
+    {CORTEX_A53, 0, 0x01000000, 0x44770002, 0x80000003, 0, cortex_a_access},
 };
 
 uint32_t identity_read(Identity identity, uint32_t offset)
@@ -86,8 +86,10 @@ static bool access_data(AccessPort *ap, bool write, uint32_t *value)
     if (!access_bus(ap, ap->tar, write, value))
         return false;
     if (ap->csw & CSW_INCREMENT) {
+        /* The architecture promises 1 KiB. The Cortex-M4 has 4 KiB, and OpenOCD relies on it. */
+        uint32_t span = chip.model == CORTEX_M4 ? 0xFFF : 0x3FF;
         uint32_t next = ap->tar + BIT(MIN(ap->csw & CSW_SIZE, (uint32_t)SIZE_WORD));
-        ap->tar = (ap->tar & ~(uint32_t)INCREMENT_SPAN) | (next & INCREMENT_SPAN);
+        ap->tar = (ap->tar & ~span) | (next & span);
     }
     return true;
 }

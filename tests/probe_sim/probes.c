@@ -19,25 +19,28 @@ static const Speed speeds[] = {
 
 /* clang-format off */
 static const Product products[] = {
-    {"cmsis-dap", 0x2E8A, 0x000C, 0x0200, "Simulated", "Debug Probe (CMSIS-DAP)", "DAP0001",
-     &cmsis_dap_firmware, 0, 3, {
+    {"cmsis-dap", "Simulated", "Debug Probe (CMSIS-DAP)", "DAP0001",
+     &cmsis_dap_firmware, 0x2E8A, 0x000C, 0x0200, 0, 3, {
         {0xFF, 0, 0, BULK, {0x04, 0x85}, false, "CMSIS-DAP v2 Interface"},
         {0x02, 2, 0, INTERRUPT, {0x81}, true, "CDC-ACM UART Interface"},
         {0x0A, 0, 0, BULK, {0x02, 0x83}, true}}},
-    {"cmsis-dap-hid", 0x0D28, 0x0204, 0x0100, "Simulated", "DAPLink CMSIS-DAP", "HID0001",
-     &cmsis_dap_firmware, 0, 1, {
+    {"cmsis-dap-hid", "Simulated", "DAPLink CMSIS-DAP", "HID0001",
+     &cmsis_dap_firmware, 0x0D28, 0x0204, 0x0100, 0, 1, {
         {0x03, 0, 0, INTERRUPT, {0x81, 0x01}, true, "CMSIS-DAP v1"}}},
-    {"esp-usb-jtag", 0x303A, 0x1001, 0x0101, "Espressif", "USB JTAG/serial debug unit",
-     "02:00:00:00:00:01", &esp_usb_jtag_firmware, 2, 3, {
+    {"esp-usb-jtag", "Espressif", "USB JTAG/serial debug unit", "02:00:00:00:00:01",
+     &esp_usb_jtag_firmware, 0x303A, 0x1001, 0x0101, 2, 3, {
         {0x02, 2, 0, INTERRUPT, {0x82}, true},
         {0x0A, 2, 0, BULK, {0x01, 0x81}, true},
         {0xFF, 0xFF, 1, BULK, {0x02, 0x83}, false}}},
-    {"ft2232h", 0x0403, 0x6010, 0x0700, "FTDI", "Dual RS232-HS", "FT0001", &ftdi_firmware, 0, 2, {
+    {"ft2232h", "FTDI", "Dual RS232-HS", "FT0001",
+     &ftdi_firmware, 0x0403, 0x6010, 0x0700, 0, 2, {
         {0xFF, 0xFF, 0xFF, BULK, {0x81, 0x02}, true, "Dual RS232-HS"},
         {0xFF, 0xFF, 0xFF, BULK, {0x83, 0x04}, true, "Dual RS232-HS"}}},
-    {"st-link", 0x0483, 0x374B, 0x0100, "STMicroelectronics", "STM32 STLink", "ST0001", NULL, 0, 1, {
+    {"st-link", "STMicroelectronics", "STM32 STLink", "ST0001",
+     NULL, 0x0483, 0x374B, 0x0100, 0, 1, {
         {0xFF, 0xFF, 0xFF, BULK, {0x81, 0x01}, false, "ST-Link Debug"}}},
-    {"j-link", 0x1366, 0x0101, 0x0100, "SEGGER", "J-Link", "000000000001", NULL, 0, 1, {
+    {"j-link", "SEGGER", "J-Link", "000000000001",
+     NULL, 0x1366, 0x0101, 0x0100, 0, 1, {
         {0xFF, 0xFF, 0xFF, BULK, {0x81, 0x02}, false, "BULK interface"}}},
 };
 /* clang-format on */

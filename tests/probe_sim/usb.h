@@ -40,9 +40,9 @@ typedef struct {
 
 typedef struct {
     const char *name; /* in SIM_PROBE */
-    uint16_t vendor_id, product_id, release;
     const char *manufacturer, *product, *serial;
     const Firmware *firmware;
+    uint16_t vendor_id, product_id, release;
     uint8_t debug_interface; /* the one that the firmware serves */
     uint8_t interface_count;
     Interface interfaces[MAX_INTERFACES];
@@ -63,7 +63,6 @@ struct Probe {
     const Product *product;
     const Speed *speed;
     char *serial;
-    uint8_t address;
     void *state; /* the firmware's */
 
     GQueue pending[PIPES];
@@ -71,6 +70,7 @@ struct Probe {
 
     const void *claimed_by[MAX_INTERFACES];
     bool detached[MAX_INTERFACES];
+    uint8_t address;
 };
 
 enum { MAX_PROBES = 8 };

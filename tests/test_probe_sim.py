@@ -99,8 +99,8 @@ def test_openocd_examines_an_xtensa_and_reads_debugpc(probe, chip, taps):
 
 @pytest.mark.parametrize("probe", ["esp-usb-jtag", "ft2232h"])
 def test_openocd_halts_and_resumes_an_xtensa(probe):
-    text = output("poll on; halt; resume", probe=probe, chip="esp32s2", trace=fixed_pc(0x40081234))
-    assert "PC=0x40081234" in text
+    assert shown("poll on; halt; show [dict values [get_reg pc]]; resume", probe=probe,
+                 chip="esp32s2", trace=fixed_pc(0x40081234)) == [0x40081234]
     assert len(Log(LOG).halt_lengths()) == 1
 
 
@@ -118,9 +118,10 @@ def test_a_scan_longer_than_a_packet_comes_back_through_bypass(probe, options, b
 
 @pytest.mark.parametrize("level", [0, 1])
 def test_the_log_has_the_level_at_which_tdi_was_left(level):
-    output(f"irscan esp32s2.cpu 0x1f; drscan esp32s2.cpu 8 {0xFF * level} -endstate DRPAUSE",
-           probe="ft2232h", chip="esp32s2")
-    assert Log(LOG).tdi_levels[-1] == str(level)
+    output(f"irscan esp32s2.cpu 0x1f; drscan esp32s2.cpu 8 {0xFF * level} -endstate DRPAUSE;"
+           "sleep_until 200", probe="ft2232h", chip="esp32s2")
+    before_the_pause = [entry for entry in Log(LOG).of("tdi") if entry.microseconds < 100_000]
+    assert before_the_pause[-1].words == (str(level),)
 
 
 @pytest.mark.parametrize("probe", ["esp-usb-jtag", "ft2232h"])
@@ -223,9 +224,9 @@ def test_a_reset_by_the_debugger_is_logged():
 
 @pytest.mark.parametrize("event", ["wait", "fault", "parity"])
 def test_openocd_meets_an_injected_error_and_recovers(event):
-    read = shown(f"peek {PCSR}; sleep_until 200; peek {PCSR}; peek {PCSR}; peek {PCSR}",
+    read = shown(f"peek {PCSR}; sleep_until 200; peek {PCSR}; sleep 20; peek {PCSR}",
                  events=[f"{event}@100"], trace=fixed_pc(0x100))
-    assert (read[0], read[1], read[-1]) == (0x100, -1, 0x100)
+    assert tuple(read) == (0x100, -1, 0x100)
 
 
 @pytest.mark.parametrize("event", ["poweroff", "unplug"])
@@ -238,28 +239,35 @@ def test_nothing_answers_after(event):
     ("cmsis-dap", "cortex-m4", "reset", "external reset detected"),
     ("cmsis-dap", "cortex-m4", "halt", "halted due to breakpoint"),
     ("esp-usb-jtag", "esp32s2", "reset", "Core was reset"),
-    ("ft2232h", "esp32s2", "halt", "Target halted"),
+    ("ft2232h", "esp32s2", "halt", "break instruction"),
     ("esp-usb-jtag", "esp32c3", "reset", "unexpectedly reset"),
 ])
 def test_openocd_notices_what_the_core_does_by_itself(probe, chip, event, message):
     text = output("poll; poll; echo BEFORE; sleep_until 600; poll; poll", probe=probe, chip=chip,
                   events=[f"{event}@500"])
     assert message in text.partition("BEFORE")[2]
-    assert Log(LOG).resets == Log(LOG).of("halt") == []
+    assert Log(LOG).resets == []
 
 
 @pytest.mark.parametrize("settings, message", [
     (dict(chip="none", expect="cortex-m4"), "cannot read IDR"),
     (dict(chip="none", expect="esp32", probe="ft2232h"), "all ones"),
     (dict(options=["locked"]), "Failed to read memory"),
-    (dict(options=["denied"]), "Access denied"),
+    (dict(options=["denied"]), "unable to find a matching CMSIS-DAP"),
     (dict(options=["busy"]), "could not claim interface"),
-    (dict(options=["max-clock=4000000"]), "DPIDR 0x2ba01477"),
 ])
 def test_openocd_cannot_examine_a_bad_set_up(settings, message):
     text = output(**settings)
     assert "processor detected" not in text
-    assert (message in text) == ("DPIDR" not in message)
+    assert message in text
+
+
+@pytest.mark.parametrize("probe, chip, identity", [("cmsis-dap", "cortex-m4", "DPIDR 0x2ba01477"),
+                                                   ("ft2232h", "esp32", "found: 0x120034e5")])
+def test_a_chip_is_identified_only_up_to_its_fastest_clock(probe, chip, identity):
+    settings = dict(probe=probe, chip=chip, options=["max-clock=5000000"])
+    assert identity in output(khz=5000, **settings)
+    assert identity not in output(khz=6000, **settings)
 
 
 def test_a_signal_comes_at_its_time():

@@ -10,12 +10,13 @@ enum { DAPABORT = BIT(0), STKERRCLR = BIT(2) };
 enum { DPBANKSEL = 0xF };
 enum { RP2040_TARGET = 0x01002927, RP2350_TARGET = 0x00040927, INSTANCE_SHIFT = 28 };
 
-/* More than the 16-bit retry count of CMSIS-DAP. */
+/* More than the 16-bit retry count of CMSIS-DAP. A pause in the retries also ends a burst. */
 enum { WAIT_BURST = 70000 };
+#define WAIT_PAUSE (10 * MS)
 
 typedef struct {
     uint32_t control, select, read_buffer;
-    Time powered_at;
+    Time powered_at, last_wait;
     bool sticky_error;
     unsigned waits_left;
 } Port;
@@ -49,11 +50,14 @@ Ack dp_acknowledge(int port, unsigned request)
         return ACK_OK;
     if (dp->sticky_error)
         return ACK_FAULT;
+    if (chip.now - dp->last_wait > WAIT_PAUSE)
+        dp->waits_left = 0;
     if (request & REQUEST_AP && chip_take_error(EVENT_WAIT))
         dp->waits_left = WAIT_BURST;
     if (dp->waits_left == 0)
         return ACK_OK;
     dp->waits_left--;
+    dp->last_wait = chip.now;
     return ACK_WAIT;
 }
 

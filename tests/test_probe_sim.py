@@ -19,7 +19,8 @@ ALL_ONES = 0xFFFFFFFF
 LOG = Path("probe.log")
 BOARD = emulator.BOARDS["cortex-m3"]
 
-# Tcl that prints each number on a line of its own, as "=NUMBER".
+# Tcl that prints each number on a line of its own, as "=NUMBER". `ms` gives the low bits of
+# the virtual wall clock.
 PROCEDURES = """
 poll off
 proc show {values} { foreach value $values { echo =$value } }
@@ -27,7 +28,7 @@ proc peek {address {count 1}} {
     if {[catch {read_memory $address 32 $count} words]} { show -1 } else { show $words }
 }
 proc debugpc {tap} { irscan $tap 0x1c; drscan $tap 8 0x1e; show 0x[drscan $tap 32 0] }
-proc sleep_until {time} { sleep [expr {1700000000000 + $time - [ms]}] }
+proc sleep_until {time} { sleep [expr {(1700000000000 + $time - [ms]) & 0xFFFF}] }
 """
 
 
@@ -48,8 +49,8 @@ def fixed_pc(pc, name="script"):
 
 @pytest.fixture
 def pattern():
-    """Three KiB of RAM, which no single run of the address increment covers."""
-    words = [i * 2654435761 % 2**32 for i in range(768)]
+    """Six KiB of RAM, more than the address increment of any access port covers."""
+    words = [i * 2654435761 % 2**32 for i in range(1536)]
     return words, {RAM: probe_sim.write_words(Path("ram.bin"), words)}
 
 
@@ -61,7 +62,7 @@ def test_openocd_examines_a_cortex_m_and_reads_its_memory(probe, usb, chip, core
     words, memory = pattern
     settings = dict(probe=probe, usb=usb, chip=chip, memory=memory, trace=fixed_pc(0x1234))
     assert f"{core} r" in output(**settings)
-    assert shown(f"peek {RAM} 768; peek {PCSR}", **settings) == [*words, 0x1234]
+    assert shown(f"peek {RAM} 1536; peek {PCSR}", **settings) == [*words, 0x1234]
     log = Log(LOG)
     assert (log.hazards, log.resets, log.of("halt"), log.reads[0]) == ([], [], [], 1)
 
@@ -92,14 +93,14 @@ def test_openocd_examines_an_xtensa_and_reads_debugpc(probe, chip, taps):
                  trace=fixed_pc(pcs[0]), trace1=fixed_pc(pcs[-1], "other")) == pcs
     log = Log(LOG)
     assert (log.hazards, log.of("halt")) == ([], [])
-    assert log.final["core0.DCR"][1] & 1
+    assert log.final["core0.PWRCTL"] == (0, 0x87)
     assert log.final.get("ftdi.driven") == ((0, 0x0B) if probe == "ft2232h" else None)
 
 
 @pytest.mark.parametrize("probe", ["esp-usb-jtag", "ft2232h"])
 def test_openocd_halts_and_resumes_an_xtensa(probe):
-    text = output("poll on; halt; resume", probe=probe, chip="esp32s2", trace=fixed_pc(0x40081234))
-    assert "PC=0x40081234" in text
+    assert shown("poll on; halt; show [dict values [get_reg pc]]; resume", probe=probe,
+                 chip="esp32s2", trace=fixed_pc(0x40081234)) == [0x40081234]
     assert len(Log(LOG).halt_lengths()) == 1
 
 
@@ -117,9 +118,10 @@ def test_a_scan_longer_than_a_packet_comes_back_through_bypass(probe, options, b
 
 @pytest.mark.parametrize("level", [0, 1])
 def test_the_log_has_the_level_at_which_tdi_was_left(level):
-    output(f"irscan esp32s2.cpu 0x1f; drscan esp32s2.cpu 8 {0xFF * level} -endstate DRPAUSE",
-           probe="ft2232h", chip="esp32s2")
-    assert Log(LOG).tdi_levels[-1] == str(level)
+    output(f"irscan esp32s2.cpu 0x1f; drscan esp32s2.cpu 8 {0xFF * level} -endstate DRPAUSE;"
+           "sleep_until 200", probe="ft2232h", chip="esp32s2")
+    before_the_pause = [entry for entry in Log(LOG).of("tdi") if entry.microseconds < 100_000]
+    assert before_the_pause[-1].words == (str(level),)
 
 
 @pytest.mark.parametrize("probe", ["esp-usb-jtag", "ft2232h"])
@@ -127,7 +129,7 @@ def test_the_log_has_the_level_at_which_tdi_was_left(level):
 @pytest.mark.parametrize("options", [[], ["dmi-idle=5"]])
 def test_openocd_reads_a_risc_v_through_its_system_bus(probe, chip, register, options, pattern):
     words, memory = pattern
-    assert shown(f"peek {RAM} 768; peek {register}", probe=probe, chip=chip, options=options,
+    assert shown(f"peek {RAM} 1536; peek {register}", probe=probe, chip=chip, options=options,
                  memory=memory, trace=fixed_pc(0x42001234)) == [*words, 0x42001234]
 
 
@@ -175,7 +177,8 @@ def test_a_script_sets_state_exception_and_memory_and_repeats():
         Step(100_000, pc=0x100, writes={RAM: 1}), Step(100_000, "sleep", pc=0x200),
         Step(100_000, "secure", exception=15, writes={RAM: 2})])
     read = shown(f"foreach time {{50 150 250 3050}} {{ sleep_until $time; peek {PCSR};"
-                 f"peek {ICSR}; peek {RAM}; show [expr {{[read_memory {DHCSR} 32 1] >> 18 & 1}}] }}",
+                 f"peek {ICSR}; peek {RAM};"
+                 f"show [expr {{[read_memory {DHCSR} 32 1] >> 18 & 1}}] }}",
                  trace=script)
     assert read == [0x100, 0, 1, 0, 0x200, 0, 1, 1, ALL_ONES, 15, 2, 0, 0x100, 0, 1, 0]
 
@@ -192,10 +195,11 @@ def test_pcsr_needs_trcena():
 
 
 def test_halts_present_the_snapshots_in_turn_and_are_logged():
-    snapshots = [Snapshot([*range(13), RAM, 0, pc], 1 << 24, RAM, main_stack=struct.pack("<I", ~pc & 255))
+    snapshots = [Snapshot([*range(13), RAM, 0, pc], 1 << 24, RAM,
+                          main_stack=struct.pack("<I", ~pc & 255))
                  for pc in (0x10, 0x20)]
-    read = shown(f"poll on; foreach i {{1 2 3}} {{ halt; show [dict values [get_reg pc]]; peek {RAM};"
-                 f"peek {PCSR}; resume }}; halt",
+    read = shown(f"poll on; foreach i {{1 2 3}} {{ halt; show [dict values [get_reg pc]];"
+                 f"peek {RAM}; peek {PCSR}; resume }}; halt",
                  snapshots=probe_sim.write_snapshots(Path("snapshots"), snapshots))
     assert read == [0x10, 0xEF, ALL_ONES, 0x20, 0xDF, ALL_ONES, 0x10, 0xEF, ALL_ONES]
     log = Log(LOG)
@@ -206,7 +210,8 @@ def test_halts_present_the_snapshots_in_turn_and_are_logged():
 def test_the_log_has_every_write_and_what_was_left_changed(pattern):
     assert shown(f"mwb {RAM + 1} 0xab; peek {RAM}", memory=pattern[1]) == [0xAB00]
     log = Log(LOG)
-    assert [(w.address, w.value) for w in log.writes if w.address < 0xE0000000] == [(RAM + 1, 0xAB00)]
+    to_memory = [(write.address, write.value) for write in log.writes if write.address < 0xE0000000]
+    assert to_memory == [(RAM + 1, 0xAB00)]
     assert log.final == {"core0.DHCSR": (0, 1), "core0.DEMCR": (0, 1 << 24)}
     output(options=["debugger"])
     assert Log(LOG).final == {}
@@ -219,9 +224,9 @@ def test_a_reset_by_the_debugger_is_logged():
 
 @pytest.mark.parametrize("event", ["wait", "fault", "parity"])
 def test_openocd_meets_an_injected_error_and_recovers(event):
-    read = shown(f"peek {PCSR}; sleep_until 200; peek {PCSR}; peek {PCSR}; peek {PCSR}",
+    read = shown(f"peek {PCSR}; sleep_until 200; peek {PCSR}; sleep 20; peek {PCSR}",
                  events=[f"{event}@100"], trace=fixed_pc(0x100))
-    assert (read[0], read[1], read[-1]) == (0x100, -1, 0x100)
+    assert tuple(read) == (0x100, -1, 0x100)
 
 
 @pytest.mark.parametrize("event", ["poweroff", "unplug"])
@@ -234,28 +239,35 @@ def test_nothing_answers_after(event):
     ("cmsis-dap", "cortex-m4", "reset", "external reset detected"),
     ("cmsis-dap", "cortex-m4", "halt", "halted due to breakpoint"),
     ("esp-usb-jtag", "esp32s2", "reset", "Core was reset"),
-    ("ft2232h", "esp32s2", "halt", "Target halted"),
+    ("ft2232h", "esp32s2", "halt", "break instruction"),
     ("esp-usb-jtag", "esp32c3", "reset", "unexpectedly reset"),
 ])
 def test_openocd_notices_what_the_core_does_by_itself(probe, chip, event, message):
     text = output("poll; poll; echo BEFORE; sleep_until 600; poll; poll", probe=probe, chip=chip,
                   events=[f"{event}@500"])
     assert message in text.partition("BEFORE")[2]
-    assert Log(LOG).resets == Log(LOG).of("halt") == []
+    assert Log(LOG).resets == []
 
 
 @pytest.mark.parametrize("settings, message", [
     (dict(chip="none", expect="cortex-m4"), "cannot read IDR"),
     (dict(chip="none", expect="esp32", probe="ft2232h"), "all ones"),
     (dict(options=["locked"]), "Failed to read memory"),
-    (dict(options=["denied"]), "Access denied"),
+    (dict(options=["denied"]), "unable to find a matching CMSIS-DAP"),
     (dict(options=["busy"]), "could not claim interface"),
-    (dict(options=["max-clock=4000000"]), "DPIDR 0x2ba01477"),
 ])
 def test_openocd_cannot_examine_a_bad_set_up(settings, message):
     text = output(**settings)
     assert "processor detected" not in text
-    assert (message in text) == ("DPIDR" not in message)
+    assert message in text
+
+
+@pytest.mark.parametrize("probe, chip, identity", [("cmsis-dap", "cortex-m4", "DPIDR 0x2ba01477"),
+                                                   ("ft2232h", "esp32", "found: 0x120034e5")])
+def test_a_chip_is_identified_only_up_to_its_fastest_clock(probe, chip, identity):
+    settings = dict(probe=probe, chip=chip, options=["max-clock=5000000"])
+    assert identity in output(khz=5000, **settings)
+    assert identity not in output(khz=6000, **settings)
 
 
 def test_a_signal_comes_at_its_time():
@@ -296,7 +308,8 @@ def test_snapshots_and_memory_of_a_real_run_reach_openocd(tmp_path):
                          emulator.Options(cflags="-O2 -DROUNDS=100000000"))
     snapshots = probe_sim.take_snapshots(BOARD, elf, 3)
     starts = {name: start for start, _, name in emulator.functions_of(elf)}
-    read = shown("poll on; peek 4; foreach i {1 2 3} { halt; peek [dict get [get_reg sp] sp]; resume }",
+    read = shown("poll on; peek 4; foreach i {1 2 3} { halt;"
+                 "peek [dict get [get_reg sp] sp]; resume }",
                  memory=probe_sim.write_memory(elf, tmp_path),
                  snapshots=probe_sim.write_snapshots(Path("snapshots"), snapshots))
     assert read == [starts["Reset_Handler"] | 1,

@@ -219,7 +219,7 @@ def record_trace(board: emulator.Board, elf: Path, path: Path,
 
 def counts_by_function(elf: Path, counts: Mapping[int, int]) -> Counter[str]:
     """Adds up counts by PC. Those outside every function go under "?"."""
-    functions = emulator.functions_of(elf)
+    functions = emulator.functions_of(elf)[::-1]  # of nested ones, the inner counts
     totals: Counter[str] = Counter()
     for pc, count in counts.items():
         totals[next((name for start, end, name in functions if start <= pc < end), "?")] += count

@@ -3,6 +3,7 @@ import os
 import subprocess
 
 import emulator
+import probe_sim
 import pytest
 from support import FIRMWARE, report
 
@@ -52,6 +53,12 @@ def stream(calls):
 def whole(calls):
     """How many samples that stream has."""
     return report("-i", calls / "mcuperf.data")["samples"]
+
+
+@pytest.fixture(scope="session")
+def board(calls):
+    """The memory of a board that runs that firmware."""
+    return probe_sim.write_memory(calls / "firmware.elf", calls)
 
 
 @pytest.fixture(scope="session")

@@ -11,10 +11,10 @@ FIRMWARE = emulator.ROOT / "tests/firmware"
 
 
 def mcuperf(*arguments, status=0, **options):
-    """Runs it in the test's directory, and checks its exit status."""
+    """Runs it in the test's directory, and checks its exit status. None takes 0 or 1."""
     result = subprocess.run([MCUPERF, *map(str, arguments)], capture_output=True, text=True,
                             timeout=120, **options)
-    assert result.returncode == status, result.stderr
+    assert result.returncode in ((0, 1) if status is None else (status,)), result.stderr
     return result
 
 

@@ -101,7 +101,7 @@ def test_recordings_of_different_builds_merge_by_name(run, calls):
     ["report", "--by", "colour"], ["report", "--format", "xml"], ["report", "--time", "2s..1s"],
     ["report", "--time", "2s"], ["report", "--tree", "--callers", "spin"], ["report", "stray"],
     ["report", "--percent-limit", "x"], ["export"], ["export", "--format", "svg"], ["import"],
-    ["export", "--format", "folded", "-o", "mcuperf.data"], ["record"], ["frobnicate"], []])
+    ["export", "--format", "folded", "-o", "mcuperf.data"], ["frobnicate"], []])
 def test_wrong_usage_exits_with_2(recording, arguments):
     assert complaint(*arguments, status=2)
 

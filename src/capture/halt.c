@@ -52,7 +52,7 @@ static Snapshot plan_stack(const Halter *self, guint32 sp, guint32 main_top)
     top = is_main ? main_top : top;
     guint32 bytes = top ? top - sp : PAGE_BYTES - sp % PAGE_BYTES;
     return (Snapshot){.sp = sp,
-                      .count = request->stacks ? MIN(bytes, request->stack_bytes) / WORD : 0,
+                      .count = MIN(bytes, request->stack_bytes) / WORD,
                       .reaches_top = top && bytes <= request->stack_bytes};
 }
 
@@ -83,20 +83,21 @@ static gboolean stop_and_go(Halter *self, const Core *core, Outlook outlook, Hal
                             GError **error)
 {
     DebugPort *port = core->port;
+    gboolean stacks = self->live.request->stacks;
     guint32 running = DHCSR_KEY | DHCSR_ENABLE | (outlook.control & DHCSR_MASK_INTERRUPTS);
     batch_add(halt->stop, ACCESS_WRITE, core_place(core, DHCSR), running | DHCSR_HALT);
     add_register(halt->stop, core, REGISTER_SP);
     const guint32 numbers[] = {REGISTER_PC, REGISTER_XPSR, REGISTER_LR, REGISTER_FP};
-    for (guint i = 0; i < (self->live.request->stacks ? 4 : 2); i++)
+    for (guint i = 0; i < (stacks ? 4 : 2); i++)
         add_register(halt->registers, core, numbers[i]);
     if (self->live.tasks) {
         Places context = tasks_places(self->live.tasks, core);
         batch_add_places(halt->registers, &context);
     }
     if (!port_submit(port, halt->stop, error) || !port_submit(port, halt->registers, error) ||
-        !port_wait(port, halt->stop, error))
+        (stacks && !port_wait(port, halt->stop, error)))
         return FALSE;
-    if (has_registers(halt->stop, 1))
+    if (stacks && has_registers(halt->stop, 1))
         halt->snapshot = plan_stack(self, batch_words(halt->stop)[AT_SP], outlook.main_top);
     batch_add(halt->stack, ACCESS_READ, core_place(core, halt->snapshot.sp), halt->snapshot.count);
     batch_add(halt->stack, ACCESS_WRITE, core_place(core, DHCSR), running);
@@ -137,21 +138,24 @@ static gboolean emit_halt(Halter *self, const Core *core, Halt *halt, Event *eve
     return emitted;
 }
 
-/* The vector table starts with the top of the main stack. */
-static gboolean look(const Core *core, Outlook *outlook, gboolean *has_fault, GError **error)
+/* The vector table starts with the top of the main stack, which is 0 if that cannot be read. */
+static gboolean find_main_top(const Core *core, guint32 *top, GError **error)
 {
-    g_autoptr(Batch) table = batch_new();
+    guint32 table = 0;
+    return port_peek(core->port, core_place(core, VTOR), &table, error) &&
+           port_peek(core->port, core_place(core, table), top, error);
+}
+
+static gboolean look(const Live *live, const Core *core, Outlook *outlook, gboolean *has_fault,
+                     GError **error)
+{
     g_autoptr(Batch) state = batch_new();
-    batch_add(table, ACCESS_READ, core_place(core, VTOR), 1);
-    if (!port_run(core->port, table, 0, error))
-        return FALSE;
-    batch_add(state, ACCESS_READ, core_place(core, table->fault ? 0 : batch_words(table)[0]), 1);
     batch_add(state, ACCESS_READ, core_place(core, DHCSR), 1);
-    if (!port_run(core->port, state, 0, error))
+    if ((live->request->stacks && !find_main_top(core, &outlook->main_top, error)) ||
+        !port_run(core->port, state, 0, error))
         return FALSE;
-    *has_fault = table->fault || state->fault;
-    if (!*has_fault)
-        *outlook = (Outlook){batch_words(state)[1], batch_words(state)[0]};
+    *has_fault = state->fault != FAULT_NONE;
+    outlook->control = *has_fault ? 0 : batch_words(state)[0];
     return TRUE;
 }
 
@@ -160,7 +164,7 @@ static gboolean take_sample(Halter *self, const Core *core, GError **error)
     Live *live = &self->live;
     Outlook outlook = {0};
     gboolean has_fault = FALSE;
-    if (!look(core, &outlook, &has_fault, error))
+    if (!look(live, core, &outlook, &has_fault, error))
         return FALSE;
     Event event = {
         EVENT_SAMPLE,

@@ -80,12 +80,12 @@ static gboolean check_images(Live *self, GError **error)
     if (core->kind->has_live_memory &&
         !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
         return FALSE;
-    self->is_verified = verdict.words_compared && !verdict.differing;
-    if (!verdict.differing)
+    self->is_verified = verdict.bytes_compared && !verdict.differs;
+    if (!verdict.differs)
         return TRUE;
     g_autofree char *what =
         g_strdup_printf("%s is not what the board is running (code at 0x%08x differs).",
-                        verdict.differing->path, verdict.address);
+                        verdict.file->path, verdict.address);
     if (self->request->force)
         return live_notice(self, error, "%s\nNames may be wrong.", what);
     return fail(error,
@@ -143,6 +143,8 @@ static gboolean emit_cost(Live *self, guint64 time, GError **error)
 {
     Event event = {EVENT_COST,
                    .cost = {time, time - self->cost.time, self->cost.own, self->cost.blind}};
+    if (self->tasks && time / TICKS_A_SECOND != self->cost.time / TICKS_A_SECOND)
+        tasks_forget(self->tasks);
     self->cost = (CostEvent){.time = time};
     return event.cost.elapsed == 0 || live_emit(self, &event, error);
 }
@@ -163,22 +165,30 @@ gboolean live_finish(Live *self, guint64 time, GError **error)
                         grouped(self->faults).text, plural(self->faults)));
 }
 
-static gboolean arm_all(const Live *self, GError **error)
+/* Arming forgets a reset, and the fault may have been one. */
+static gboolean arm_all(Live *self, gboolean *was_reset, GError **error)
 {
-    gboolean worked = port_recover(self->target->port, error);
-    for (guint i = 0; worked && i < self->cores->len; i++) {
+    if (!port_recover(self->target->port, error))
+        return FALSE;
+    for (guint i = 0; i < self->cores->len; i++) {
         Core *core = self->cores->pdata[i];
-        worked = core->kind->arm(core, error);
+        CoreStatus status;
+        if (!core_read_status(core, &status, error))
+            return FALSE;
+        *was_reset |= status.was_reset;
+        if (!core->kind->arm(core, error))
+            return FALSE;
     }
-    return worked;
+    return TRUE;
 }
 
 gboolean live_recover(Live *self, GError **error)
 {
+    gboolean was_reset = FALSE;
     for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;; g_usleep(RETRY_US)) {
         g_autoptr(GError) cause = NULL;
-        if (arm_all(self, &cause))
-            return TRUE;
+        if (arm_all(self, &was_reset, &cause))
+            return !was_reset || !self->start_us || live_note_reset(self, live_now(self), error);
         if (self->target->port->is_broken)
             return fail(error, "%s", cause->message);
         if (g_get_monotonic_time() > deadline || self->request->should_stop())
@@ -191,8 +201,10 @@ gboolean live_recover(Live *self, GError **error)
 
 gboolean live_note_reset(Live *self, guint64 time, GError **error)
 {
-    gboolean is_new = !self->last_reset || time - self->last_reset > SAME_RESET_TICKS;
-    self->last_reset = time;
+    gboolean is_new = !self->last_reset || time > self->last_reset + SAME_RESET_TICKS;
+    self->last_reset = MAX(self->last_reset, time);
+    if (self->tasks)
+        tasks_forget(self->tasks);
     return !is_new || live_emit(self, &(Event){EVENT_RESET, .reset_time = time}, error);
 }
 

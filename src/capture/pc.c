@@ -132,7 +132,11 @@ static gboolean measure_wire(Sampler *self, guint samples, GError **error)
 static gboolean keeps(Sampler *self, Lane *lane, double spacing)
 {
     guint32 rate_hz = self->live.request->rate_hz;
-    if (!rate_hz || self->is_paced)
+    if (self->is_paced)
+        return TRUE;
+    if ((double)self->time > self->live.request->duration * TICKS_A_SECOND)
+        return FALSE;
+    if (!rate_hz)
         return TRUE;
     lane->time += spacing * self->lane_count;
     if (lane->time < lane->due)
@@ -214,8 +218,6 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
             status = slice_read(&lane->slicer, &words, count,
                                 (Observation *)(void *)self->observations->data);
         needs_arming |= status.was_reset || status.is_disarmed;
-        if (status.was_reset && live->tasks)
-            tasks_forget(live->tasks);
         if ((status.was_reset && !live_note_reset(live, self->time, error)) ||
             !(status.is_disarmed ? lose : emit_slice)(self, lane, count, spacing, error))
             return FALSE;

@@ -1,10 +1,16 @@
 #include "capture/slice.h"
 
-typedef enum { NEVER_ASLEEP = 1, ONCE_ASLEEP, ASLEEP } Sleepiness;
+/* What is known of one PC: how much more often the core slept there than not. */
+typedef struct {
+    gboolean is_sleep_instruction;
+    int votes;
+} Sleepiness;
+
+enum { VOTES_NEEDED = 2, MOST_VOTES = 64 };
 
 void slicer_clear(Slicer *self)
 {
-    map_clear(&self->sleeps, NULL);
+    map_clear(&self->sleeps, g_free);
 }
 
 static Places context_places(const Slicer *self)
@@ -34,15 +40,17 @@ void slice_add(const Slicer *self, Batch *batch, guint count)
     add_samples(self, batch, &context, 1);
 }
 
-static MapEntry *sleepiness_at(Slicer *self, guint64 pc)
+/* Returns NULL for a PC that is in no image and has no votes, unless `is_needed`. */
+static Sleepiness *sleepiness_at(Slicer *self, guint64 pc, gboolean is_needed)
 {
-    if (!map_get(&self->sleeps, pc, 0)) {
-        const Image *image = images_find(self->images, pc);
-        map_add(&self->sleeps, pc, 0,
-                GINT_TO_POINTER(image && self->core->kind->sleeps_at(image, pc) ? ASLEEP
-                                                                                : NEVER_ASLEEP));
-    }
-    return map_probe(&self->sleeps, pc, 0);
+    Sleepiness *known = map_get(&self->sleeps, pc, 0);
+    const Image *image = known ? NULL : images_find(self->images, pc);
+    if (known || (!image && !is_needed))
+        return known;
+    known = g_new(Sleepiness, 1);
+    *known = (Sleepiness){image && self->core->kind->sleeps_at(image, pc)};
+    map_add(&self->sleeps, pc, 0, known);
+    return known;
 }
 
 static gboolean same(Reading a, Reading b)
@@ -50,20 +58,24 @@ static gboolean same(Reading a, Reading b)
     return a.state == b.state && a.pc == b.pc;
 }
 
-/* A core can show its last instruction while it sleeps. Where it twice had one PC on both sides of
- * a status that said so, that PC means sleep, whether or not an image has the code. */
+/* A core can show some last instruction while it sleeps. So where it has one PC on both sides of a
+ * status, that status is a vote on what the PC means. */
 static void mark_sleep(Slicer *self, CoreStatus status, Observation *all, guint count)
 {
     Reading last = all[count - 1].reading;
-    if (status.is_asleep && count > 1 && last.state == STATE_RUNNING &&
-        same(last, all[count - 2].reading)) {
-        MapEntry *entry = sleepiness_at(self, last.pc);
-        entry->value = GINT_TO_POINTER(MIN(GPOINTER_TO_INT(entry->value) + 1, ASLEEP));
-    }
-    for (Observation *one = all; one < all + count; one++)
-        if (one->reading.state == STATE_RUNNING &&
-            GPOINTER_TO_INT(sleepiness_at(self, one->reading.pc)->value) == ASLEEP)
+    Sleepiness *voted =
+        count > 1 && last.state == STATE_RUNNING && same(last, all[count - 2].reading)
+            ? sleepiness_at(self, last.pc, TRUE)
+            : NULL;
+    if (voted)
+        voted->votes = CLAMP(voted->votes + (status.is_asleep ? 1 : -1), -MOST_VOTES, MOST_VOTES);
+    for (Observation *one = all; one < all + count; one++) {
+        const Sleepiness *known = one->reading.state == STATE_RUNNING
+                                      ? sleepiness_at(self, one->reading.pc, FALSE)
+                                      : NULL;
+        if (known && (known->is_sleep_instruction || known->votes >= VOTES_NEEDED))
             one->reading.state = STATE_ASLEEP;
+    }
 }
 
 /* Whatever a halted core shows, it shows the same all the time. */

@@ -14,7 +14,7 @@ typedef struct {
 
     /* Private. */
     gboolean was_halted;
-    Map sleeps; /* PC -> what is known of whether the core sleeps there */
+    Map sleeps; /* by PC */
 } Slicer;
 
 void slicer_clear(Slicer *slicer);

@@ -16,9 +16,9 @@ const char *tasks_lack(const Tasks *tasks);
 Places tasks_places(const Tasks *tasks, const Core *core);
 Context tasks_context(const Tasks *tasks, const Core *core, const guint32 *words);
 
-/* Reads the name of a task that it has not met, and yields it. */
+/* Reads the name of a task that it has not met, and yields it if it is new. */
 gboolean tasks_introduce(Tasks *tasks, const Core *core, guint64 task, EventSink *sink,
                          GError **error);
 
-/* After a reset, tasks can lie elsewhere. */
+/* Has every name read again, since a new task can take the place of one that has ended. */
 void tasks_forget(Tasks *tasks);

@@ -2,38 +2,50 @@
 
 /* Of a larger section, evenly spread pieces are read, so that the check takes well under a second.
  */
-enum { PIECE_WORDS = 256, MOST_PIECES = 64, WORD = 4 };
+enum { PIECE_BYTES = 1024, MOST_PIECES = 64, WORD = 4 };
 
-static gboolean compare_section(DebugPort *port, guint bus, const Object *file,
-                                const Section *section, Verdict *verdict, GError **error)
+/* Sets `is_readable` to FALSE if the chip refuses. */
+static gboolean compare_piece(DebugPort *port, Place place, Cursor ours, Verdict *verdict,
+                              gboolean *is_readable, GError **error)
 {
-    guint64 skipped = (0 - section->load_address) % WORD;
-    guint64 words = (MAX(cursor_left(&section->bytes), skipped) - skipped) / WORD;
-    guint64 stride = MAX(PIECE_WORDS, words / MOST_PIECES);
-    for (guint64 first = 0; first < words && !verdict->differing; first += stride) {
-        guint32 count = (guint32)MIN(PIECE_WORDS, words - first);
-        Place place = {bus, (guint32)(section->load_address + skipped + WORD * first)};
-        g_autoptr(Batch) batch = batch_new();
-        batch_add(batch, ACCESS_READ, place, count);
-        if (!port_run(port, batch, 2, error))
-            return FALSE;
-        if (batch->fault)
-            break;
-        Cursor ours = cursor_over(section->bytes.at + skipped + WORD * first, (gsize)WORD * count);
-        for (guint32 i = 0; i < count && !verdict->differing; i++, verdict->words_compared++)
-            if (batch_words(batch)[i] != cursor_fixed(&ours, WORD))
-                *verdict = (Verdict){verdict->words_compared, file, place.address + WORD * i};
+    guint32 skipped = place.address % WORD;
+    guint32 end = skipped + (guint32)cursor_left(&ours);
+    g_autoptr(Batch) batch = batch_new();
+    place.address -= skipped;
+    batch_add(batch, ACCESS_READ, place, (end + WORD - 1) / WORD);
+    if (!port_run(port, batch, 2, error))
+        return FALSE;
+    *is_readable = !batch->fault;
+    for (guint32 i = skipped; *is_readable && i < end && !verdict->differs; i++) {
+        verdict->differs = batch_byte(batch, i) != cursor_fixed(&ours, 1);
+        verdict->address = place.address + i;
+        verdict->bytes_compared++;
     }
+    return TRUE;
+}
+
+static gboolean compare_section(DebugPort *port, guint bus, const Section *section,
+                                Verdict *verdict, GError **error)
+{
+    gsize size = cursor_left(&section->bytes);
+    gsize stride = MAX(PIECE_BYTES, size / MOST_PIECES);
+    gboolean is_readable = TRUE;
+    for (gsize at = 0; at < size && is_readable && !verdict->differs; at += stride)
+        if (!compare_piece(port, (Place){bus, (guint32)(section->load_address + at)},
+                           cursor_over(section->bytes.at + at, MIN(PIECE_BYTES, size - at)),
+                           verdict, &is_readable, error))
+            return FALSE;
     return TRUE;
 }
 
 static gboolean compare_file(DebugPort *port, guint bus, const Object *file, Verdict *verdict,
                              GError **error)
 {
-    for (guint i = 0; i < file->sections->len; i++) {
+    for (guint i = 0; i < file->sections->len && !verdict->differs; i++) {
+        verdict->file = file;
         const Section *section = &g_array_index(file->sections, Section, i);
         if (section->loaded && section->holds_code &&
-            !compare_section(port, bus, file, section, verdict, error))
+            !compare_section(port, bus, section, verdict, error))
             return FALSE;
     }
     return TRUE;
@@ -52,7 +64,7 @@ gboolean verify_images(DebugPort *port, guint bus, Images *images, Verdict *verd
         if (!compare_file(port, bus, file, file->is_tentative ? &of_rom : verdict, error))
             return FALSE;
         revisions += file->is_tentative ? 1 : 0;
-        if (of_rom.differing)
+        if (of_rom.differs)
             g_ptr_array_add(other_revisions, file);
     }
     for (guint i = 0; other_revisions->len < revisions && i < other_revisions->len; i++)

@@ -5,9 +5,10 @@
 #include "probe/port.h"
 
 typedef struct {
-    guint64 words_compared;
-    const Object *differing; /* the first file that does, or NULL */
-    guint32 address;         /* where */
+    guint64 bytes_compared;
+    gboolean differs;
+    const Object *file; /* the first that does, */
+    guint32 address;    /* and where */
 } Verdict;
 
 /* Memory that cannot be read is passed over. A revision of a ROM that differs is dropped from

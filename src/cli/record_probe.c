@@ -37,7 +37,9 @@ gboolean record_probe(const ProbePlan *plan, GError **error)
     if (!target)
         return FALSE;
     announce(plan, target);
-    Journal journal = journal_new(&plan->journal, 0);
+    JournalPlan uncut = plan->journal; /* the method keeps the time itself */
+    uncut.duration = INFINITY;
+    Journal journal = journal_new(&uncut, 0);
     Relay *relay = relay_new(&journal.sink, journal_tend);
     gboolean sampled = (plan->halts ? halt_capture_run : pc_capture_run)(target, &plan->request,
                                                                          relay_sink(relay), error);

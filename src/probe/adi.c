@@ -20,6 +20,7 @@ enum {
     AP_CSW = 0x00,
     AP_TAR = 0x04,
     AP_DRW = 0x0C,
+    AP_BANKED = 0x10,
     AP_BASE = 0xF8,
     AP_IDR = 0xFC,
     AP_REGISTERS_IN_6 = 0xD00
@@ -33,6 +34,7 @@ enum {
     MOST_POLLS = 100,
     ID_CHECKS = 32
 };
+enum { BANK_BYTES = 16, MOST_STEPS_TO_WRITE = 5 };
 /* A debugger's privileged accesses to data. */
 #define CSW_FOR_AHB 0xA2000000U
 #define CSW_FOR_APB 0x80000000U
@@ -127,53 +129,98 @@ static gboolean read_id(Adi *self, guint32 target, guint32 *id, GError **error)
 
 /* What this batch has set so far. */
 typedef struct {
-    const AdiBus *bus;
-    guint32 csw;
-    guint32 address;
+    const AdiBus *bus; /* NULL if nothing */
+    guint32 select, csw, address;
+    guint since; /* the command in which it began */
 } Setting;
+
+static void set(Adi *self, guint reg, guint32 *now, guint32 value)
+{
+    if (*now != value)
+        dap_write(self->dap, reg, *now = value);
+}
 
 static void aim(Adi *self, Setting *now, Place place, gboolean increments)
 {
     const AdiBus *bus = &g_array_index(self->buses, AdiBus, place.bus);
-    guint32 csw =
-        (bus->is_apb ? CSW_FOR_APB : CSW_FOR_AHB) | CSW_WORDS | (increments ? CSW_INCREMENT : 0);
     if (bus != now->bus) {
-        dap_write(self->dap, DP_SELECT, bus->ap);
-        *now = (Setting){bus, 0, UNKNOWN};
+        dap_keep_together(self->dap, 1);
+        *now = (Setting){bus, UNKNOWN, UNKNOWN, UNKNOWN, dap_commands(self->dap)};
     }
-    if (csw != now->csw)
-        dap_write(self->dap, AP_CSW | DAP_AP, csw);
-    if (place.address != now->address)
-        dap_write(self->dap, AP_TAR | DAP_AP, place.address);
-    *now = (Setting){bus, csw, increments ? UNKNOWN : place.address};
+    set(self, DP_SELECT, &now->select, bus->ap);
+    set(self, AP_CSW | DAP_AP, &now->csw,
+        (bus->is_apb ? CSW_FOR_APB : CSW_FOR_AHB) | CSW_WORDS | (increments ? CSW_INCREMENT : 0));
+    set(self, AP_TAR | DAP_AP, &now->address, place.address);
+    now->address = increments ? UNKNOWN : now->address;
 }
 
-static void add_access(Adi *self, Setting *now, const Access *access)
+static gboolean is_one_word(const Access *access)
+{
+    return access->kind == ACCESS_WRITE || (access->kind != ACCESS_PAUSE && access->count == 1);
+}
+
+static gboolean are_neighbours(const Access *a, const Access *b)
+{
+    return is_one_word(b) && a->place.bus == b->place.bus &&
+           a->place.address / BANK_BYTES == b->place.address / BANK_BYTES;
+}
+
+/* Gives the register that reaches the word. The banked ones reach four words with one setting,
+ * which pays from the third access on. */
+static guint aim_at_word(Adi *self, Setting *now, const Access *access, const Access *end)
+{
+    const AdiBus *bus = &g_array_index(self->buses, AdiBus, access->place.bus);
+    guint32 bank = access->place.address / BANK_BYTES * BANK_BYTES;
+    guint banked = access->place.address % BANK_BYTES | DAP_AP;
+    if (bus == now->bus && now->select == bus->ap + AP_BANKED && now->address == bank)
+        return banked;
+    if (end - access < 3 || !are_neighbours(access, access + 1) ||
+        !are_neighbours(access, access + 2)) {
+        aim(self, now, access->place, FALSE);
+        return AP_DRW | DAP_AP;
+    }
+    aim(self, now, (Place){access->place.bus, bank}, FALSE);
+    set(self, DP_SELECT, &now->select, bus->ap + AP_BANKED);
+    return banked;
+}
+
+/* Later commands run although an earlier one failed, and must not write elsewhere. So a write
+ * relies only on what its own command has set. */
+static void add_write(Adi *self, Setting *now, const Access *access, const Access *end)
+{
+    dap_keep_together(self->dap, MOST_STEPS_TO_WRITE);
+    now->bus = now->since == dap_commands(self->dap) ? now->bus : NULL;
+    dap_write(self->dap, aim_at_word(self, now, access, end), access->value);
+}
+
+static void add_block_read(Adi *self, Setting *now, Place place, guint32 left)
+{
+    while (left) {
+        guint32 count = MIN(left, (INCREMENT_BYTES - place.address % INCREMENT_BYTES) / 4);
+        aim(self, now, place, TRUE);
+        dap_read(self->dap, AP_DRW | DAP_AP, count);
+        place.address += 4 * count;
+        left -= count;
+    }
+}
+
+static void add_access(Adi *self, Setting *now, const Access *access, const Access *end)
 {
     static const guint8 idle[MOST_PAUSE_CLOCKS / 8];
-    Place place = access->place;
     if (access->kind == ACCESS_PAUSE) {
         dap_send_bits(self->dap, idle, access->count);
         return;
     }
-    select_drop(self, g_array_index(self->buses, AdiBus, place.bus).target);
+    select_drop(self, g_array_index(self->buses, AdiBus, access->place.bus).target);
     if (access->kind == ACCESS_WRITE) {
-        /* Later commands run although an earlier one failed, and must not write elsewhere. */
-        dap_keep_together(self->dap, 4);
-        now->bus = NULL;
-        aim(self, now, place, FALSE);
-        dap_write(self->dap, AP_DRW | DAP_AP, access->value);
-    } else if (access->kind == ACCESS_REPEAT || access->count == 1) {
-        aim(self, now, place, FALSE);
+        add_write(self, now, access, end);
+    } else if (access->count == 1) {
+        dap_read(self->dap, aim_at_word(self, now, access, end), 1);
+    } else if (access->kind == ACCESS_REPEAT) {
+        aim(self, now, access->place, FALSE);
         dap_read(self->dap, AP_DRW | DAP_AP, access->count);
     } else {
-        for (guint32 left = access->count; left;) {
-            guint32 count = MIN(left, (INCREMENT_BYTES - place.address % INCREMENT_BYTES) / 4);
-            aim(self, now, place, TRUE);
-            dap_read(self->dap, AP_DRW | DAP_AP, count);
-            place.address += 4 * count;
-            left -= count;
-        }
+        add_block_read(self, now, access->place, access->count);
     }
 }
 
@@ -184,8 +231,9 @@ static gboolean submit(DebugPort *port, Batch *batch, GError **error)
     if (self->drops->len > 1)
         self->current = UNKNOWN;
     dap_begin(self->dap, batch);
+    const Access *all = (const Access *)(void *)batch->accesses->data;
     for (guint i = 0; i < batch->accesses->len; i++)
-        add_access(self, &now, &g_array_index(batch->accesses, Access, i));
+        add_access(self, &now, all + i, all + batch->accesses->len);
     return dap_end(self->dap, error);
 }
 

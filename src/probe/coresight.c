@@ -8,15 +8,9 @@ enum {
     MOST_DEPTH = 8
 };
 
-/* Gives 0 for a word that cannot be read. */
 static gboolean peek(DebugPort *port, Place base, guint32 offset, guint32 *word, GError **error)
 {
-    g_autoptr(Batch) batch = batch_new();
-    batch_add(batch, ACCESS_READ, (Place){base.bus, base.address + offset}, 1);
-    if (!port_run(port, batch, 1, error))
-        return FALSE;
-    *word = batch->fault ? 0 : batch_words(batch)[0];
-    return TRUE;
+    return port_peek(port, (Place){base.bus, base.address + offset}, word, error);
 }
 
 static gboolean visit(DebugPort *port, Place base, guint depth, GArray *units, GError **error)

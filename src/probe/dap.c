@@ -29,7 +29,7 @@ typedef struct {
 
 struct Dap {
     Pipe *pipe;
-    guint packet_bytes, buffers;
+    guint packet_bytes, buffers, commands;
     GQueue waiting, under_way; /* Commands */
     Batch *batch;              /* that is being put together */
     Command *open;             /* a transfer in `waiting` that can take more */
@@ -136,6 +136,7 @@ static Command *add_command(Dap *self, guint8 id)
     Command *command = g_malloc0(sizeof(Command) + self->packet_bytes);
     command->batch = self->batch;
     PUT(command, id);
+    self->commands++;
     g_queue_push_tail(&self->waiting, command);
     self->open = NULL;
     return command;
@@ -200,6 +201,11 @@ void dap_touch(Dap *self, guint reg)
 void dap_keep_together(Dap *self, guint count)
 {
     transfer_with_room(self, count, 0);
+}
+
+guint dap_commands(const Dap *self)
+{
+    return self->commands;
 }
 
 void dap_send_bits(Dap *self, const guint8 *bytes, guint count)

@@ -34,6 +34,9 @@ void dap_touch(Dap *dap, guint reg);
 /* Puts the next `count` writes into one command, which ends at the first that fails. */
 void dap_keep_together(Dap *dap, guint count);
 
+/* Counts the commands so far. */
+guint dap_commands(const Dap *dap);
+
 /* Sends up to 256 bits on SWDIO, the lowest first. */
 void dap_send_bits(Dap *dap, const guint8 *bytes, guint count);
 

@@ -105,6 +105,16 @@ gboolean port_read(DebugPort *self, Place place, guint32 *words, guint count, GE
     return TRUE;
 }
 
+gboolean port_peek(DebugPort *self, Place place, guint32 *word, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    batch_add(batch, ACCESS_READ, place, 1);
+    if (!port_run(self, batch, 1, error))
+        return FALSE;
+    *word = batch->fault ? 0 : batch_words(batch)[0];
+    return TRUE;
+}
+
 gboolean port_write(DebugPort *self, Place place, guint32 value, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();

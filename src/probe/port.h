@@ -55,6 +55,12 @@ static inline const guint32 *batch_words(const Batch *batch)
     return (const guint32 *)(void *)batch->words->data;
 }
 
+/* The words as little-endian memory. */
+static inline guint8 batch_byte(const Batch *batch, guint index)
+{
+    return (guint8)(batch_words(batch)[index / 4] >> 8 * (index % 4));
+}
+
 /* For drivers. */
 void batch_note_fault(Batch *batch, Fault fault);
 void batch_finish(Batch *batch);
@@ -86,5 +92,8 @@ gboolean port_run(DebugPort *port, Batch *batch, guint retries, GError **error);
 /* With these a fault that stays is an error too. */
 gboolean port_read(DebugPort *port, Place place, guint32 *words, guint count, GError **error);
 gboolean port_write(DebugPort *port, Place place, guint32 value, GError **error);
+
+/* Gives 0 for a word that cannot be read. */
+gboolean port_peek(DebugPort *port, Place place, guint32 *word, GError **error);
 
 const char *fault_text(Fault fault);

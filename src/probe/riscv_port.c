@@ -14,7 +14,7 @@ enum {
     SBCS_READ_ON_ADDRESS = 1 << 20,
     SBCS_BUSY_ERROR = 1 << 22,
 };
-enum { MOST_IDLE_CLOCKS = 4096, MOST_ADDRESS_BITS = 24 };
+enum { MOST_IDLE_CLOCKS = 4096, MOST_ADDRESS_BITS = 24, TRIES = 16 };
 
 /* One operation on the module. Its result comes with the next scan. */
 typedef struct {
@@ -130,10 +130,8 @@ static gboolean recover(DebugPort *port, GError **error)
 static void riscv_port_free(DebugPort *port)
 {
     RiscvPort *self = (RiscvPort *)port;
-    if (!self->was_active && !port->is_broken && recover(port, NULL)) {
-        write_module(self, RISCV_DMCONTROL, 0);
-        jtag_port_exchange(&self->jtag, NULL);
-    }
+    if (!self->was_active)
+        port_write(port, (Place){RISCV_MODULE_BUS, RISCV_DMCONTROL}, 0, NULL);
     jtag_port_clear(&self->jtag);
     g_array_unref(self->steps);
     g_free(self);
@@ -143,21 +141,27 @@ static void riscv_port_free(DebugPort *port)
 static gboolean find_activity(RiscvPort *self, GError **error)
 {
     const Chain *chain = &self->jtag.chain;
-    jtag_instruct(chain, self->tap, INSTRUCTION_DMI);
-    jtag_scan(chain, self->tap, (guint64)RISCV_DMCONTROL << RESULT_BITS | DMI_READ,
-              RESULT_BITS + self->address_bits, 0);
-    jtag_pause(chain, MOST_IDLE_CLOCKS);
-    jtag_scan(chain, self->tap, DMI_NOTHING, RESULT_BITS + self->address_bits, RESULT_BITS);
-    if (!jtag_port_exchange(&self->jtag, error))
-        return FALSE;
-    self->was_active =
-        g_array_index(self->jtag.captures, guint64, 0) >> STATUS_BITS & DMCONTROL_ACTIVE;
-    return TRUE;
+    guint bits = RESULT_BITS + self->address_bits;
+    for (guint tries = 0; tries < TRIES; tries++) {
+        jtag_instruct(chain, self->tap, INSTRUCTION_DTMCS);
+        jtag_scan(chain, self->tap, DTMCS_CLEAR, 32, 0);
+        jtag_instruct(chain, self->tap, INSTRUCTION_DMI);
+        jtag_scan(chain, self->tap, (guint64)RISCV_DMCONTROL << RESULT_BITS | DMI_READ, bits, 0);
+        jtag_pause(chain, MOST_IDLE_CLOCKS);
+        jtag_scan(chain, self->tap, DMI_NOTHING, bits, RESULT_BITS);
+        if (!jtag_port_exchange(&self->jtag, error))
+            return FALSE;
+        guint64 result = g_array_index(self->jtag.captures, guint64, 0);
+        if (low_bits(result, STATUS_BITS) == 0) {
+            self->was_active = result >> STATUS_BITS & DMCONTROL_ACTIVE;
+            return TRUE;
+        }
+    }
+    return fail(error, "the chip's debug module stays busy.\nIt may be held in reset.");
 }
 
 static gboolean attach(RiscvPort *self, GError **error)
 {
-    enum { TRIES = 16 };
     DebugPort *port = &self->jtag.port;
     jtag_instruct(&self->jtag.chain, self->tap, INSTRUCTION_DTMCS);
     jtag_scan(&self->jtag.chain, self->tap, DTMCS_CLEAR, 32, 32);

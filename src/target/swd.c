@@ -19,11 +19,10 @@ static gboolean add_cores_on(Target *self, guint index, const AdiBus *bus, GErro
      */
     if (bus->rom_table >> 28 < 0xE && !self->chip && self->cores->len)
         return TRUE;
-    g_autoptr(Batch) batch = batch_new();
-    batch_add(batch, ACCESS_READ, (Place){index, CPUID}, 1);
-    if (!port_run(self->port, batch, 1, error))
+    guint32 cpuid = 0;
+    if (!port_peek(self->port, (Place){index, CPUID}, &cpuid, error))
         return FALSE;
-    if (!batch->fault && cortex_m_recognise(batch_words(batch)[0]))
+    if (cortex_m_recognise(cpuid))
         target_add_core(self, &cortex_m_kind, (Place){index, 0});
     return TRUE;
 }

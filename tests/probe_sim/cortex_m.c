@@ -14,6 +14,7 @@
 #define DCRSR 0xE000EDF4
 #define DCRDR 0xE000EDF8
 #define DEMCR 0xE000EDFC
+#define DAUTHSTATUS 0xE000EFB8
 #define ROM_TABLE 0xE00FF000
 #define PRIVATE_BUS_END 0xE0100000
 #define RP_CHIP_ID 0x40000000
@@ -25,6 +26,7 @@ enum { DFSR_HALTED = BIT(0), DFSR_BKPT = BIT(1), DFSR_VCATCH = BIT(3) };
 enum { VC_CORERESET = BIT(0), TRCENA = BIT(24), DEMCR_WRITABLE = 0x010F07F1 };
 enum { AIRCR_KEY = 0x05FA, VECTRESET = BIT(0), SYSRESETREQ = BIT(2) };
 enum { REGSEL = 0x7F, REGSEL_SPECIAL = 20, REGWNR = BIT(16) };
+enum { ALL_ALLOWED = 0xFF, SECURE_FORBIDDEN = 0xAF };
 enum { XPSR_THUMB = BIT(24), EXCEPTION_NUMBER = 0x1FF };
 
 typedef struct {
@@ -185,6 +187,8 @@ static uint32_t read_identity(uint32_t address)
 static uint32_t read_register(Debug *unit, uint32_t address)
 {
     switch (address) {
+    case DAUTHSTATUS:
+        return by_model(0, 0, options.hides_secure ? SECURE_FORBIDDEN : ALL_ALLOWED);
     case DWT_PCSR:
         return read_pcsr(unit);
     case DWT_CTRL:

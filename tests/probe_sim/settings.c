@@ -62,6 +62,7 @@ static void parse_option(const char *item)
         {"halted", &options.halted},
         {"debugger", &options.debugger},
         {"sleep-reads-ones", &options.sleep_reads_ones},
+        {"hides-secure", &options.hides_secure},
         {"record-off", &options.record_off},
         {"no-atomic", &options.no_atomic},
         {"empty-reads", &options.empty_reads},

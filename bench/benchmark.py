@@ -1,7 +1,7 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups and large.
+size, stacks, stripped, shares, intervals, speed, names, lookups, large and probes.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -18,6 +18,8 @@ import big_image
 import emulator
 import judge
 import name_truth
+import probe_figures
+import probe_sim
 import report_speed
 import symbolizers
 import workloads
@@ -203,10 +205,34 @@ def large() -> None:
            for timing in [report_speed.best_of_five(1, *command, "-f", "-i", "-e", elf, last)]))
 
 
+def probes() -> None:
+    def row(link: probe_figures.Link) -> list[str]:
+        ours, theirs = lua.rate(link), probe_sim.openocd_profile_rate(link.simulation, link.khz)
+        return [link.name, f"{ours:,.0f}", f"{theirs:,.0f}",
+                f"{max(replay.worst_share(link, 200_000) for replay in replays):.2f}",
+                f"{max(replay.bytes_a_sample(link) for replay in replays):.2f}",
+                f"{lua.host_percent(link):.1f}%"]
+
+    runs = performed([Run(program, 0.25, options=emulator.Options(stacks="0"))
+                      for program in programs()])
+    *_, lua = replays = [probe_figures.Replay(run.out / "firmware.elf") for run in runs]
+    table("Samples a second through the simulated probe",
+          ["Link", "mcuperf", "OpenOCD 0.12", "Worst share", "Bytes", "Host core"],
+          map(row, probe_figures.MAIN_LINKS))
+    table("Other set-ups", ["Set-up", "Samples a second"],
+          ([link.name, f"{lua.rate(link):,.0f}"] for link in probe_figures.OTHER_LINKS))
+    usual, _, fastest, *_ = probe_figures.MAIN_LINKS
+    table("Peak memory of record", ["Seconds", "Memory"],
+          ([seconds, f"{lua.peak_kilobytes(fastest, seconds) / 1024:.1f} MiB"]
+           for seconds in (10, 300)))
+    table("Longest halt", ["Bytes of stack", "Milliseconds"],
+          ([size, f"{lua.longest_halt(usual, size) / 1000:.2f}"] for size in (128, 512, 2048)))
+
+
 def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
-        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large)}
+        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

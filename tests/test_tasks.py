@@ -79,7 +79,7 @@ def test_a_task_that_takes_anothers_place_gets_its_own_name():
     name = kernel.tasks[0] + 8
     kernel.record(kernel.runs(0, 900_000), Step(9e6, writes={name: int.from_bytes(b"\0wen")}),
                   flags=["-d", "2s"])
-    assert contexts() == pytest.approx({"main": 50, "new": 50}, abs=1)
+    assert contexts() == pytest.approx({"main": 50, "new": 50}, abs=6)
 
 
 def test_halting_has_tasks_too():

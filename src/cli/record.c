@@ -17,7 +17,7 @@ typedef struct {
     char **images;
     char *source, *method, *rate, *duration, *output, *wait, *dtr, *rts;
     char *clock, *chip, *core, *flash_voltage, *stack_size;
-    gboolean tasks, resume, stacks, no_stacks, frame_pointers, force, no_embed;
+    gboolean fast, tasks, resume, stacks, no_stacks, frame_pointers, force, no_embed;
 } Options;
 
 static void options_clear(Options *self)
@@ -36,7 +36,8 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
 {
     const GOptionEntry options[] = {
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &self->source,
-         "usb[:SERIAL] (the default), ftdi:BOARD, serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH "
+         "usb[:SERIAL] (the default), ftdi:BOARD, openocd[:HOST:PORT], gdb:HOST:PORT, gdb:DEVICE, "
+         "serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH "
          "or exec:COMMAND",
          "SOURCE"},
         {"method", 0, 0, G_OPTION_ARG_FILENAME, &self->method,
@@ -65,6 +66,8 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
          "Probe: that of an ESP32's flash", "3.3|1.8"},
         {"resume", 0, 0, G_OPTION_ARG_NONE, &self->resume,
          "Probe: start a core that is found halted", NULL},
+        {"fast", 0, 0, G_OPTION_ARG_NONE, &self->fast,
+         "OpenOCD: take its undocumented route, ten times as fast", NULL},
         {"stack-size", 0, 0, G_OPTION_ARG_FILENAME, &self->stack_size,
          "Halting: read at most this much of a stack (2K)", "BYTES"},
         {"wait", 0, 0, G_OPTION_ARG_FILENAME, &self->wait,
@@ -130,6 +133,7 @@ static gboolean plan_stream(const Options *options, StreamPlan *plan, GError **e
                                 {"--chip", !!options->chip},
                                 {"--flash-voltage", !!options->flash_voltage},
                                 {"--resume", options->resume},
+                                {"--fast", options->fast},
                                 {"--stack-size", !!options->stack_size},
                                 {0}};
     if (options->method && strcmp(options->method, "agent") != 0)
@@ -201,7 +205,16 @@ static gboolean check_method(const Options *options, gboolean halts, GError **er
     if (stacks && !options->images)
         return fail_usage(error,
                           "-g needs the ELF file, to tell return addresses from other words.");
+    gboolean is_server = options->source && !source_is_probe(options->source);
+    const Given for_usb[] = {{"--clock", is_server && options->clock},
+                             {"--flash-voltage", is_server && options->flash_voltage},
+                             {0}};
     return refuse_any(for_streams, "the agent's stream", error) &&
+           refuse_any(for_usb, "a probe that mcuperf drives itself. Set it in the server", error) &&
+           refuse_any(
+               (Given[]){{"--fast", options->fast && !source_has_kind(options->source, "openocd")},
+                         {0}},
+               "--from openocd", error) &&
            refuse_any((Given[]){{"--stack-size", options->stack_size && !stacks}, {0}},
                       "--method halt -g", error);
 }
@@ -210,6 +223,7 @@ static gboolean plan_probe(const Options *options, ProbePlan *plan, GError **err
 {
     plan->halts = g_strcmp0(options->method, "halt") == 0;
     plan->target.source = options->source;
+    plan->target.fast = options->fast;
     LiveRequest *request = &plan->request;
     *request = (LiveRequest){.force = options->force,
                              .tasks = options->tasks,
@@ -239,7 +253,7 @@ gboolean command_record(char **arguments, GError **error)
     ProbePlan probe = {0};
     if (!parse_options(arguments, &options, error))
         return FALSE;
-    gboolean is_probe = !options.source || source_is_probe(options.source);
+    gboolean is_probe = !options.source || source_is_target(options.source);
     JournalPlan *journal = is_probe ? &probe.journal : &stream.journal;
     if (!plan_journal(&options, journal, error) ||
         !(is_probe ? plan_probe(&options, &probe, error) : plan_stream(&options, &stream, error)))

@@ -11,7 +11,8 @@
 static void announce(const ProbePlan *plan, const Target *target)
 {
     g_autofree char *clock = format_hz(target->clock_hz);
-    say("%s through %s at %s%s%s.", target_name(target), target->probe->name, clock,
+    say("%s through %s%s%s%s%s.", target_name(target), target->through,
+        target->clock_hz ? " at " : "", target->clock_hz ? clock : "",
         target->was_slowed ? ", since it does not answer any faster" : "",
         isinf(plan->journal.duration) ? "; Ctrl-C stops" : "");
     if (plan->halts)

@@ -12,6 +12,13 @@ static const char *after(const char *source, const char *prefix)
                                                                               : NULL;
 }
 
+gboolean source_has_kind(const char *source, const char *kind)
+{
+    gsize length = strlen(kind);
+    return source && g_ascii_strncasecmp(source, kind, length) == 0 &&
+           (!source[length] || source[length] == ':');
+}
+
 Link *link_open(const char *source, const LinkOptions *options, GError **error)
 {
     static const struct {
@@ -31,7 +38,8 @@ Link *link_open(const char *source, const LinkOptions *options, GError **error)
             return plain[i].open(after(source, plain[i].prefix), error);
     (void)fail_usage(error,
                      "--from: '%s' is not a source.\n"
-                     "Use usb[:SERIAL], ftdi:BOARD, serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH "
+                     "Use usb[:SERIAL], ftdi:BOARD, openocd[:HOST:PORT], gdb:HOST:PORT, "
+                     "gdb:DEVICE, serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH "
                      "or exec:COMMAND.",
                      source);
     return NULL;

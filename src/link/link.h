@@ -30,6 +30,9 @@ struct Link {
     gboolean is_saved; /* it replays bytes, so the host's clock says nothing about them */
 };
 
+/* Whether `source`, which may be NULL, is KIND or KIND:ANYTHING. */
+gboolean source_has_kind(const char *source, const char *kind);
+
 /* Returns NULL on failure. */
 Link *link_open(const char *source, const LinkOptions *options, GError **error);
 

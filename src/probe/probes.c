@@ -2,6 +2,7 @@
 
 #include <hidapi.h>
 
+#include "link/link.h"
 #include "probe/esp_usb_jtag.h"
 #include "probe/ftdi.h"
 #include "probe/hid.h"
@@ -10,8 +11,7 @@
 
 gboolean source_is_probe(const char *source)
 {
-    return strcmp(source, "usb") == 0 || g_str_has_prefix(source, "usb:") ||
-           strcmp(source, "ftdi") == 0 || g_str_has_prefix(source, "ftdi:");
+    return source_has_kind(source, "usb") || source_has_kind(source, "ftdi");
 }
 
 static gboolean refuse_foreign(const Sighting *sighting, GError **error)
@@ -120,7 +120,7 @@ Probe *probe_open(const char *source, GError **error)
         return NULL;
     }
     const char *colon = source ? strchr(source, ':') : NULL;
-    gboolean opened = source && g_str_has_prefix(source, "ftdi")
+    gboolean opened = source_has_kind(source, "ftdi")
                           ? open_ftdi(self, source, error)
                           : open_usb(self, colon && colon[1] ? colon + 1 : NULL, error);
     return opened ? g_steal_pointer(&self) : NULL;

@@ -1,11 +1,15 @@
-/* The two ways to a chip. Each first finds it at the clock that is set, by reading only. */
+/* The ways to a chip. Each gives the target its port, its chip and its cores. */
 #pragma once
 
 #include "target/target.h"
 
-/* Both leave the target without a port, and set no error, if nothing answers soundly. With
- * `attaches` they go on to identify the chip and list its cores; without, `found` is all that they
- * give. */
+/* Both also set `through`. */
+gboolean openocd_connect(Target *target, const TargetRequest *request, GError **error);
+gboolean gdb_connect(Target *target, const TargetRequest *request, GError **error);
+
+/* Both first find the chip at the clock that is set, by reading only. They leave the target without
+ * a port, and set no error, if nothing answers soundly. With `attaches` they go on to identify the
+ * chip and list its cores; without, `found` is all that they give. */
 gboolean swd_connect(Target *target, const TargetRequest *request, gboolean attaches,
                      gboolean *found, GError **error);
 gboolean jtag_connect(Target *target, const TargetRequest *request, gboolean attaches,

@@ -31,7 +31,7 @@ static gboolean try_clock(Target *self, const TargetRequest *request, guint32 hz
 
 /* A clock that the user chose is never lowered, but a lower one tells that fault from the others.
  */
-static gboolean connect(Target *self, const TargetRequest *request, GError **error)
+static gboolean find_clock(Target *self, const TargetRequest *request, GError **error)
 {
     Probe *probe = self->probe;
     guint32 hz = request->clock_hz ? request->clock_hz
@@ -71,18 +71,32 @@ static gboolean check_strap(const TargetRequest *request, GError **error)
                              "datasheet says which.");
 }
 
-Target *target_open(const TargetRequest *request, GError **error)
+static gboolean probe_connect(Target *self, const TargetRequest *request, GError **error)
 {
-    g_autoptr(Target) self = g_new0(Target, 1);
-    self->cores = g_array_new(FALSE, FALSE, sizeof(Core));
     if (!check_strap(request, error) || !(self->probe = probe_open(request->source, error)))
-        return NULL;
+        return FALSE;
+    self->through = g_strdup(self->probe->name);
     Cable *cable = self->probe->cable;
     if (cable) {
         cable->idle_tdi = request->flash_voltage == FLASH_AT_1V8;
         cable->holds_tdi = request->flash_voltage != FLASH_VOLTAGE_UNKNOWN;
     }
-    if (!connect(self, request, error))
+    return find_clock(self, request, error);
+}
+
+gboolean source_is_target(const char *source)
+{
+    return source_is_probe(source) || source_has_kind(source, "openocd") ||
+           source_has_kind(source, "gdb");
+}
+
+Target *target_open(const TargetRequest *request, GError **error)
+{
+    g_autoptr(Target) self = g_new0(Target, 1);
+    self->cores = g_array_new(FALSE, FALSE, sizeof(Core));
+    if (!(source_has_kind(request->source, "openocd") ? openocd_connect
+          : source_has_kind(request->source, "gdb")   ? gdb_connect
+                                                      : probe_connect)(self, request, error))
         return NULL;
     if (request->flash_voltage && !(self->chip && self->chip->tdi_sets_flash_voltage)) {
         (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.",
@@ -102,6 +116,7 @@ void target_free(Target *self)
         self->port->free(self->port);
     g_clear_pointer(&self->probe, probe_free);
     g_array_unref(self->cores);
+    g_free(self->through);
     g_free(self);
 }
 

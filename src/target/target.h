@@ -1,7 +1,9 @@
 /* The chip behind a probe: which it is, and its cores. */
 #pragma once
 
+#include "link/transcript.h"
 #include "probe/probes.h"
+#include "probe/swo.h"
 #include "target/core.h"
 
 typedef enum { FLASH_VOLTAGE_UNKNOWN, FLASH_AT_3V3, FLASH_AT_1V8 } FlashVoltage;
@@ -12,17 +14,24 @@ typedef struct {
     const Images *images;
     guint32 clock_hz; /* 0 for the fastest of the usual ones that works */
     FlashVoltage flash_voltage;
+    gboolean fast;          /* take OpenOCD's undocumented route */
+    Transcript *transcript; /* gets all traffic with the probe or the server; or NULL */
 } TargetRequest;
 
 typedef struct {
-    Probe *probe;
+    char *through; /* the name of the probe or the server */
+    Probe *probe;  /* NULL for a server */
     DebugPort *port;
     Changes *changes;
-    const Chip *chip; /* NULL for an Arm chip that needs no entry */
-    guint32 clock_hz;
+    const Chip *chip;    /* NULL for an Arm chip that needs no entry */
+    SwoReceiver *swo;    /* NULL if there is none; it belongs to the probe or the port */
+    guint32 clock_hz;    /* 0 if it is not known */
     gboolean was_slowed; /* the usual clock was too fast */
     GArray *cores;       /* Core; none is armed yet */
 } Target;
+
+/* Whether `source` names a probe or a debug server. */
+gboolean source_is_target(const char *source);
 
 /* Neither halts nor resets anything. Returns NULL on failure. */
 Target *target_open(const TargetRequest *request, GError **error);

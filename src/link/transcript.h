@@ -1,0 +1,12 @@
+/* The traffic with a probe or a server, for a bug report. */
+#pragma once
+
+#include "link/link.h"
+
+typedef struct {
+    GString *text;
+    gboolean is_paused; /* while the firmware's own bytes pass */
+} Transcript;
+
+/* Does nothing if `transcript` is NULL. */
+void transcript_note(Transcript *transcript, gboolean is_sent, const guint8 *bytes, gsize size);

@@ -1,0 +1,8 @@
+#include "target/connect.h"
+#include "util/error.h"
+
+gboolean gdb_connect(Target *self, const TargetRequest *request, GError **error)
+{
+    (void)self;
+    return fail(error, "%s is not a source.", request->source);
+}

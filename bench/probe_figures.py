@@ -1,14 +1,16 @@
 """Measures `mcuperf record` on the simulated probe, beside OpenOCD."""
 
+import json
+import math
 import re
 import subprocess
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 import emulator
-import judge
 import probe_sim
 from probe_sim import Simulation
 
@@ -48,28 +50,40 @@ OTHER_LINKS = [
 
 
 class Replay:
-    """A firmware with a trace of it, which every core of the simulated chip then follows."""
+    """A firmware with a trace of it. A second core follows the trace backwards."""
 
     def __init__(self, elf: Path) -> None:
         self.elf, self.out = elf, elf.parent
-        self.trace, self.recording = self.out / "trace.bin", self.out / "probe.data"
-        counts = probe_sim.record_trace(emulator.BOARDS["cortex-m3"], elf, self.trace,
-                                        TRACE_INSTRUCTIONS)
-        self.truth = probe_sim.counts_by_function(elf, counts)
+        self.traces = self.out / "trace.bin", self.out / "trace1.bin"
+        self.recording = self.out / "probe.data"
+        probe_sim.record_trace(emulator.BOARDS["cortex-m3"], elf, self.traces[0],
+                               TRACE_INSTRUCTIONS)
+        self.pcs = array("I", self.traces[0].read_bytes())
         self.memory = probe_sim.write_memory(elf, self.out)
+        self.replay(self.pcs)
+
+    def replay(self, pcs: Sequence[int]) -> None:
+        probe_sim.write_words(self.traces[0], pcs)
+        probe_sim.write_words(self.traces[1], pcs[::-1])
 
     def record(self, link: Link, seconds: float, *wrapper: object) -> str:
         """Gives what was written to standard error."""
-        simulation = replace(link.simulation, memory=self.memory, trace=self.trace,
-                             trace1=self.trace if link.simulation.chip in TWO_CORES else None)
+        simulation = replace(link.simulation, memory=self.memory, trace=self.traces[0],
+                             trace1=self.traces[1] if link.simulation.chip in TWO_CORES else None)
         command = [*wrapper, emulator.mcuperf_path(), "record", self.elf, "-o", self.recording,
                    "--clock", f"{link.khz}kHz", "-d", f"{seconds}s", *link.flags]
         return subprocess.run(list(map(str, command)), env=simulation.environment(), check=True,
                               stderr=subprocess.PIPE, text=True).stderr
 
+    def report(self) -> Any:
+        """Without its warning that an Xtensa's image is unverified."""
+        return json.loads(subprocess.run(
+            [emulator.mcuperf_path(), "report", "--format", "json", "-i", self.recording],
+            check=True, capture_output=True).stdout)
+
     def rate(self, link: Link, seconds: float = 5) -> float:
         self.record(link, seconds)
-        return float(judge.report(self.recording)["samples"] / seconds)
+        return float(self.report()["samples"] / seconds)
 
     def bytes_a_sample(self, link: Link) -> float:
         """Of a longer recording over a shorter, so that the embedded image does not count."""
@@ -78,11 +92,18 @@ class Replay:
         return (sizes[1][1] - sizes[0][1]) / (sizes[1][0] - sizes[0][0])
 
     def worst_share(self, link: Link, samples: int) -> float:
-        """In points."""
-        self.record(link, samples / self.rate(link, 1))
-        errors = defaultdict(float, {name: -100 * count / self.truth.total()
-                                     for name, count in self.truth.items()})
-        for row in judge.report(self.recording)["rows"]:
+        """In points. The trace is cut so that the recording spans a whole number of its repeats,
+        which makes its counts the truth for that time."""
+        seconds = samples / self.rate(link, 1)
+        instructions = seconds / probe_sim.INSTRUCTION_SECONDS
+        pcs = self.pcs[:round(instructions / math.ceil(instructions / len(self.pcs)))]
+        self.replay(pcs)
+        self.record(link, seconds)
+        self.replay(self.pcs)
+        truth = probe_sim.counts_by_function(self.elf, Counter(pcs))
+        errors = defaultdict(float, {name: -100 * count / len(pcs)
+                                     for name, count in truth.items()})
+        for row in self.report()["rows"]:
             errors[row["name"].partition(" (")[0]] += row["self_percent"]
         return max(map(abs, errors.values()))
 

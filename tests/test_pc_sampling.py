@@ -69,6 +69,14 @@ def test_no_loop_keeps_in_step_with_the_samples(period):
     assert sorted(shares("--by", "address").values()) == about([25, 75], 0.5)
 
 
+@pytest.mark.parametrize("probe, chip", [("cmsis-dap", "rp2350"), ("esp-usb-jtag", "esp32s3")])
+def test_neither_of_two_cores_goes_unseen_for_a_millisecond(probe, chip):
+    record("-d", "200ms", probe=probe, chip=chip)
+    for core in 0, 1:
+        times = stamps(core=core)
+        assert max(b - a for a, b in zip(times, times[1:])) < 1000
+
+
 def test_one_core_can_be_chosen():
     log = record("--core", "1", "-d", "50ms", chip="rp2040").log
     assert list(column(report("--by", "core"))) == ["core 1"]

@@ -1,19 +1,19 @@
 /* The `pc` method: reads each core's PC register as fast as the wire allows.
  *
- * A round is one batch, with a slice for each core. Several rounds are under way, so the wire never
- * waits. Their lengths and the pauses before them are random, so that no loop in the firmware keeps
- * in step. */
+ * A round is one batch, in which the cores take short turns. Several rounds are under way, so the
+ * wire never waits. Their lengths and the pauses before them are random, so that no loop in the
+ * firmware keeps in step. */
 #include "capture/live.h"
 #include "capture/slice.h"
 #include "util/error.h"
 #include "util/text.h"
 
-enum { ROUNDS_UNDER_WAY = 8, SLICE_MICROSECONDS = 5000, TRIAL_SAMPLES = 64, TRIALS = 16 };
-enum { FASTEST_PACED_HZ = 200, MOST_CORES = 16 };
+enum { ROUNDS_UNDER_WAY = 8, ROUND_MICROSECONDS = 5000, TRIAL_SAMPLES = 64, TRIALS = 16 };
+enum { FASTEST_PACED_HZ = 200, MOST_CORES = 16, LEAST_TURN = 4, TURN_TO_SWITCH = 8 };
 
 typedef struct {
     Batch *batch;
-    guint counts[MOST_CORES];
+    guint turns, turn_samples; /* of each core */
     guint total;
 } Round;
 
@@ -30,8 +30,7 @@ typedef struct {
     Lane lanes[MOST_CORES];
     guint lane_count;
     GQueue rounds;
-    GArray *observations;
-    guint slice_samples; /* on average */
+    guint slice_samples; /* of each core in a round, on average */
     double spacing;      /* ticks from sample to sample on a busy wire, on average */
     guint64 time;        /* of the last sample */
     gint64 armed_us;     /* when the cores last were */
@@ -44,6 +43,11 @@ static void round_free(gpointer round)
     g_free(round);
 }
 
+static guint about(GRand *random, guint mean)
+{
+    return mean / 2 + (guint)g_rand_int_range(random, 0, (gint)mean + 1);
+}
+
 static Round *submit_round(Sampler *self, guint samples, GError **error)
 {
     GRand *random = self->live.random;
@@ -52,24 +56,43 @@ static Round *submit_round(Sampler *self, guint samples, GError **error)
     g_queue_push_tail(&self->rounds, round);
     batch_add(round->batch, ACCESS_PAUSE, (Place){0},
               self->is_paced ? 0 : (guint32)g_rand_int_range(random, 1, MOST_PAUSE_CLOCKS));
-    guint count = samples > TRIAL_SAMPLES / 8
-                      ? samples / 2 + (guint)g_rand_int_range(random, 0, (gint)samples)
-                      : samples;
-    for (guint i = 0; i < self->lane_count; i++) {
-        round->total += round->counts[i] = count;
-        slice_add(&self->lanes[i].slicer, round->batch, count);
-    }
+    guint count = samples > LEAST_TURN ? about(random, samples) : samples;
+    guint turn =
+        about(random, MAX(LEAST_TURN, TURN_TO_SWITCH * self->live.target->port->switch_reads));
+    round->turns = self->lane_count > 1 ? MAX(count / turn, 1) : 1;
+    round->turn_samples = count / round->turns;
+    round->total = round->turns * round->turn_samples * self->lane_count;
+    for (guint left = round->turns; left; left--)
+        for (guint i = 0; i < self->lane_count; i++)
+            slice_add_turn(&self->lanes[i].slicer, round->batch, round->turn_samples, left == 1);
     return port_submit(self->live.target->port, round->batch, error) ? round : NULL;
+}
+
+/* Waits for it, and leaves each core's part in its slicer. After a fault no core seems armed. */
+static gboolean read_round(Sampler *self, const Round *round, GError **error)
+{
+    if (!port_wait(self->live.target->port, round->batch, error))
+        return FALSE;
+    const guint32 *words = batch_words(round->batch);
+    for (guint left = round->turns; left; left--) {
+        for (guint i = 0; i < self->lane_count; i++) {
+            Slicer *slicer = &self->lanes[i].slicer;
+            if (round->batch->fault)
+                slicer->status = (CoreStatus){.is_disarmed = TRUE};
+            else
+                words = slice_read_turn(slicer, words, round->turn_samples, left == 1);
+        }
+    }
+    return TRUE;
 }
 
 /* An idle core's PC stands still, so all that can be asked is that the register shows one, or that
  * the core is asleep. */
 static gboolean check_register(Live *live, Core *core, GError **error)
 {
-    Slicer slicer = {core, live->request->images};
-    Observation observations[TRIAL_SAMPLES];
+    g_auto(Slicer) slicer = slicer_new(core, live->request->images, NULL);
     g_autoptr(Batch) batch = batch_new();
-    slice_add(&slicer, batch, TRIAL_SAMPLES);
+    slice_add_turn(&slicer, batch, TRIAL_SAMPLES, TRUE);
     gboolean works = FALSE;
     gboolean is_absent = TRUE;
     for (guint trial = 0; !works && trial < TRIALS; trial++) {
@@ -78,15 +101,13 @@ static gboolean check_register(Live *live, Core *core, GError **error)
         if (batch->fault)
             return fail(error, "%s of core %u cannot be read: %s.\n%s", core->kind->register_name,
                         core->number, fault_text(batch->fault), core->kind->instead);
-        const guint32 *words = batch_words(batch);
-        CoreStatus status = slice_read(&slicer, &words, TRIAL_SAMPLES, observations);
+        slice_read_turn(&slicer, batch_words(batch), TRIAL_SAMPLES, TRUE);
         for (guint i = 0; i < TRIAL_SAMPLES; i++) {
-            Reading reading = observations[i].reading;
+            Reading reading = g_array_index(slicer.observations, Observation, i).reading;
             is_absent &= reading.state == STATE_RESET;
-            works |= reading.state != STATE_RESET && (reading.pc || status.is_asleep);
+            works |= reading.state != STATE_RESET && (reading.pc || slicer.status.is_asleep);
         }
     }
-    slicer_clear(&slicer);
     if (works)
         return TRUE;
     return fail(
@@ -109,14 +130,9 @@ static gboolean measure_wire(Sampler *self, guint samples, GError **error)
     gboolean has_fault = FALSE;
     while (self->rounds.length) {
         Round *round = g_queue_peek_head(&self->rounds);
-        if (!port_wait(self->live.target->port, round->batch, error))
+        if (!read_round(self, round, error))
             return FALSE;
         has_fault |= round->batch->fault != FAULT_NONE;
-        const guint32 *words = batch_words(round->batch);
-        g_array_set_size(self->observations, round->total);
-        for (guint i = 0; !round->batch->fault && i < self->lane_count; i++)
-            slice_read(&self->lanes[i].slicer, &words, round->counts[i],
-                       (Observation *)(void *)self->observations->data);
         total += first_done ? round->total : 0;
         first_done = first_done ? first_done : round->batch->done_us;
         self->spacing = (double)MAX(round->batch->done_us - first_done, 1) * TICKS_A_MICROSECOND /
@@ -124,34 +140,33 @@ static gboolean measure_wire(Sampler *self, guint samples, GError **error)
         round_free(g_queue_pop_head(&self->rounds));
     }
     self->slice_samples =
-        (guint)CLAMP(SLICE_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
+        (guint)CLAMP(ROUND_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
     return !has_fault || live_recover(&self->live, error);
 }
 
 /* Under a rate, one sample at random is kept from each period. */
-static gboolean keeps(Sampler *self, Lane *lane, double spacing)
+static gboolean keeps(Sampler *self, Lane *lane, guint64 time, guint64 spacing)
 {
-    guint32 rate_hz = self->live.request->rate_hz;
+    const LiveRequest *request = self->live.request;
     if (self->is_paced)
         return TRUE;
-    if ((double)self->time > self->live.request->duration * TICKS_A_SECOND)
+    if ((double)time > request->duration * TICKS_A_SECOND)
         return FALSE;
-    if (!rate_hz)
-        return TRUE;
-    lane->time += spacing * self->lane_count;
-    if (lane->time < lane->due)
-        return FALSE;
-    double period = (double)TICKS_A_SECOND / rate_hz;
+    lane->time += (double)spacing;
+    if (!request->rate_hz || lane->time < lane->due)
+        return !request->rate_hz;
+    double period = (double)TICKS_A_SECOND / request->rate_hz;
     lane->next_period += period;
     lane->due = lane->next_period + g_rand_double(self->live.random) * period;
     return TRUE;
 }
 
+/* These two spread a core's samples evenly over the round. */
 static gboolean lose(Sampler *self, Lane *lane, guint count, guint64 spacing, GError **error)
 {
-    Event loss = {EVENT_LOSS, .loss = {self->time += count * spacing, LOST_ON_LINK, 0}};
+    Event loss = {EVENT_LOSS, .loss = {self->time, LOST_ON_LINK, 0}};
     for (; count; count--)
-        loss.loss.weight += keeps(self, lane, (double)spacing) ? 1 : 0;
+        loss.loss.weight += keeps(self, lane, loss.loss.time += spacing, spacing) ? 1 : 0;
     return !loss.loss.weight || live_emit(&self->live, &loss, error);
 }
 
@@ -159,12 +174,12 @@ static gboolean emit_slice(Sampler *self, Lane *lane, guint count, guint64 spaci
 {
     Live *live = &self->live;
     const Core *core = lane->slicer.core;
-    Event event = {EVENT_SAMPLE,
-                   .sample.how = {.weight = 1, .core = core->number, .timing = TIME_INTERPOLATED}};
+    Event event = {
+        EVENT_SAMPLE,
+        .sample = {{.weight = 1, .core = core->number, .timing = TIME_INTERPOLATED}, self->time}};
     for (guint i = 0; i < count; i++) {
-        const Observation *one = &g_array_index(self->observations, Observation, i);
-        event.sample.time = self->time += spacing;
-        if (!keeps(self, lane, (double)spacing))
+        const Observation *one = &g_array_index(lane->slicer.observations, Observation, i);
+        if (!keeps(self, lane, event.sample.time += spacing, spacing))
             continue;
         event.sample.how.state = one->reading.state;
         event.sample.how.context = one->context;
@@ -204,24 +219,18 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
 {
     Live *live = &self->live;
     guint64 spacing = 0;
-    if (!port_wait(live->target->port, round->batch, error) ||
-        !place_in_time(self, round, &spacing, error))
+    if (!read_round(self, round, error) || !place_in_time(self, round, &spacing, error))
         return FALSE;
-    const guint32 *words = batch_words(round->batch);
-    gboolean needs_arming = round->batch->fault != FAULT_NONE;
-    g_array_set_size(self->observations, round->total);
-    for (guint i = 0; i < self->lane_count; i++) {
-        Lane *lane = &self->lanes[i];
-        guint count = round->counts[i];
-        CoreStatus status = {.is_disarmed = TRUE};
-        if (!round->batch->fault)
-            status = slice_read(&lane->slicer, &words, count,
-                                (Observation *)(void *)self->observations->data);
+    gboolean needs_arming = FALSE;
+    for (Lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
+        CoreStatus status = lane->slicer.status;
         needs_arming |= status.was_reset || status.is_disarmed;
         if ((status.was_reset && !live_note_reset(live, self->time, error)) ||
-            !(status.is_disarmed ? lose : emit_slice)(self, lane, count, spacing, error))
+            !(status.is_disarmed ? lose : emit_slice)(self, lane, round->total / self->lane_count,
+                                                      spacing * self->lane_count, error))
             return FALSE;
     }
+    self->time += spacing * round->total;
     /* The rounds behind this one tell of the same trouble. */
     if (!needs_arming || round->batch->submitted_us < self->armed_us)
         return TRUE;
@@ -279,7 +288,8 @@ static gboolean prepare(Sampler *self, GError **error)
     Live *live = &self->live;
     self->lane_count = MIN(live->cores->len, MOST_CORES);
     for (guint i = 0; i < self->lane_count; i++)
-        self->lanes[i].slicer = (Slicer){live->cores->pdata[i], live->request->images, live->tasks};
+        self->lanes[i].slicer =
+            slicer_new(live->cores->pdata[i], live->request->images, live->tasks);
     if (!measure_wire(self, TRIAL_SAMPLES / 2, error) ||
         !measure_wire(self, self->slice_samples, error))
         return FALSE;
@@ -318,7 +328,7 @@ static gboolean run(Sampler *self, GError **error)
 
 gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error)
 {
-    Sampler self = {.observations = g_array_new(FALSE, FALSE, sizeof(Observation))};
+    Sampler self = {0};
     gboolean done =
         live_open(&self.live, target, request, sink, check_register, error) && run(&self, error);
     /* The port may still fill in those that are under way. */
@@ -327,7 +337,6 @@ gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *s
     g_queue_clear_full(&self.rounds, round_free);
     for (guint i = 0; i < self.lane_count; i++)
         slicer_clear(&self.lanes[i].slicer);
-    g_array_unref(self.observations);
     live_clear(&self.live);
     return done;
 }

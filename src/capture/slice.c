@@ -8,8 +8,14 @@ typedef struct {
 
 enum { VOTES_NEEDED = 2, MOST_VOTES = 64 };
 
+Slicer slicer_new(Core *core, const Images *images, const Tasks *tasks)
+{
+    return (Slicer){core, images, tasks, g_array_new(FALSE, FALSE, sizeof(Observation))};
+}
+
 void slicer_clear(Slicer *self)
 {
+    g_array_unref(self->observations);
     map_clear(&self->sleeps, g_free);
 }
 
@@ -31,13 +37,15 @@ static void add_samples(const Slicer *self, Batch *batch, const Places *context,
     }
 }
 
-void slice_add(const Slicer *self, Batch *batch, guint count)
+void slice_add_turn(const Slicer *self, Batch *batch, guint count, gboolean is_last)
 {
     Places context = context_places(self);
     batch_add_places(batch, &context);
-    add_samples(self, batch, &context, count - 1);
-    batch_add_places(batch, &self->core->status);
-    add_samples(self, batch, &context, 1);
+    add_samples(self, batch, &context, is_last ? count - 1 : count);
+    if (is_last) {
+        batch_add_places(batch, &self->core->status);
+        add_samples(self, batch, &context, 1);
+    }
 }
 
 /* Returns NULL for a PC that is in no image and has no votes, unless `is_needed`. */
@@ -90,35 +98,44 @@ static void mark_halt(Slicer *self, CoreStatus status, Observation *all, guint c
     self->was_halted = status.is_halted;
 }
 
-CoreStatus slice_read(Slicer *self, const guint32 **words, guint count, Observation *observations)
+static void mark_states(Slicer *self)
+{
+    Observation *all = (Observation *)(void *)self->observations->data;
+    guint count = self->observations->len;
+    /* Where each sample looks at the state, that look has taken the news of a reset. */
+    for (guint i = 0; self->core->pc.count > 1 && i < count; i++)
+        self->status.was_reset |= all[i].reading.state == STATE_RESET;
+    mark_halt(self, self->status, all, count);
+    for (guint i = 0; self->status.was_reset && i < count; i++)
+        if (all[i].reading.state == STATE_ASLEEP)
+            all[i].reading.state = STATE_RESET;
+    mark_sleep(self, self->status, all, count);
+}
+
+const guint32 *slice_read_turn(Slicer *self, const guint32 *words, guint count, gboolean is_last)
 {
     const Core *core = self->core;
     guint context_words = context_places(self).count;
-    const guint32 *at = *words + context_words;
-    Context before = context_words ? tasks_context(self->tasks, core, *words) : (Context){0};
-    CoreStatus status = {0};
-    gboolean saw_reset = FALSE;
-    for (Observation *one = observations; one < observations + count; one++) {
-        if (one + 1 == observations + count) {
-            status = core->kind->decode_status(core, at);
-            at += core->status.count;
+    Context before = context_words ? tasks_context(self->tasks, core, words) : (Context){0};
+    words += context_words;
+    guint had = self->is_whole ? 0 : self->observations->len;
+    g_array_set_size(self->observations, had + count);
+    for (guint i = 0; i < count; i++) {
+        if (is_last && i + 1 == count) {
+            self->status = core->kind->decode_status(core, words);
+            words += core->status.count;
         }
-        *one = (Observation){core->kind->decode_pc(core, at), before};
-        saw_reset |= one->reading.state == STATE_RESET && core->pc.count > 1;
-        at += core->pc.count;
+        Observation *one = &g_array_index(self->observations, Observation, had + i);
+        *one = (Observation){core->kind->decode_pc(core, words), before};
+        words += core->pc.count;
         if (context_words) {
-            before = tasks_context(self->tasks, core, at);
+            before = tasks_context(self->tasks, core, words);
             if (before.task != one->context.task || before.interrupt != one->context.interrupt)
                 one->context = (Context){.task = TASK_CHANGING};
         }
-        at += context_words;
+        words += context_words;
     }
-    *words = at;
-    status.was_reset |= saw_reset;
-    mark_halt(self, status, observations, count);
-    for (guint i = 0; status.was_reset && i < count; i++)
-        if (observations[i].reading.state == STATE_ASLEEP)
-            observations[i].reading.state = STATE_RESET;
-    mark_sleep(self, status, observations, count);
-    return status;
+    if ((self->is_whole = is_last))
+        mark_states(self);
+    return words;
 }

@@ -34,6 +34,7 @@ enum {
     MOST_POLLS = 100,
     ID_CHECKS = 32
 };
+enum { READS_TO_CHANGE_AP = 4, READS_TO_CHANGE_DP = 20 };
 enum { BANK_BYTES = 16, MOST_STEPS_TO_WRITE = 5 };
 /* A debugger's privileged accesses to data. */
 #define CSW_FOR_AHB 0xA2000000U
@@ -335,6 +336,7 @@ Adi *adi_find(Dap *dap, const guint32 *targets, GError **error)
         g_array_set_size(self->drops, self->target_id = 0);
     if (worked && self->drops->len == 0)
         worked = add_drop(self, 0, error);
+    self->port.switch_reads = self->drops->len > 1 ? READS_TO_CHANGE_DP : READS_TO_CHANGE_AP;
     if (worked && self->drops->len)
         return self;
     adi_free(&self->port);

@@ -78,6 +78,7 @@ struct DebugPort {
     gboolean (*recover)(DebugPort *port, GError **error);
     /* Puts back what the port itself changed in the chip, and lets go of the probe. */
     void (*free)(DebugPort *port);
+    guint switch_reads; /* a change of bus takes about as long as so many repeated reads */
     gboolean is_broken; /* there has been an error */
 };
 

@@ -57,7 +57,7 @@ def test_a_stack_that_was_not_read_to_its_end_is_marked(halt, calls):
 def test_it_warns_first_and_states_how_long_the_core_stood_still(halt):
     outcome = halt("-d", "3s")
     assert outcome.said.index("Motors") < outcome.said.index("a halt took")
-    stated = float(re.search(r"Own cost +([\d.]+)% of the time, at most, with the core halted",
+    stated = float(re.search(r"Own cost +([\d.]+)% of the time, with the core halted",
                              mcuperf("report").stdout)[1])
     true = 100 * sum(outcome.log.halt_lengths()) / 3e6
     assert true <= stated < 1.5 * true

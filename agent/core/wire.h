@@ -8,6 +8,10 @@
 #define WIRE_VERSION 1
 #define WIRE_CPU_CORTEX_M 1
 
+/* What the control block of the ring in RAM starts with. */
+#define WIRE_RTT_ID "mcuperf RTT"
+#define WIRE_RTT_ID_BYTES 16
+
 /* A frame: sync, kind and length, sequence number, body, trailer. UTF-8 has no byte 0xF7. */
 #define WIRE_SYNC 0xF7U
 #define WIRE_KIND 0xB0U

@@ -117,6 +117,10 @@ bool mcuperf_poll(void);
  * Context: as mcuperf_poll(). */
 size_t mcuperf_print(const char *text, size_t count);
 
+/* A ready-made `write`, in link/rtt/rtt.c: a ring in RAM that the host drains through a debug probe
+ * or server. It leaves any RTT channels of the firmware's own alone. */
+size_t mcuperf_rtt_write(const void *bytes, size_t count);
+
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 
 /* Defines the sampling timer's interrupt handler under its name in the vector table:

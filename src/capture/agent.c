@@ -76,8 +76,8 @@ static gboolean check_way_back(const AgentCapture *self, const Restatement *now,
                            "Build it without -DMCUPERF_WITH_STACKS=0, or leave -g out.");
     if (now->has_way_back && self->link->write)
         return TRUE;
-    const char *obstacle =
-        self->link->write ? "its agent has no `read` callback" : "a file offers no way back to it";
+    const char *obstacle = self->link->write ? "its agent has no `read` callback"
+                                             : "this link offers no way back to it";
     if (now->settings.rate_hz != self->wanted.rate_hz)
         return fail(error,
                     "the firmware samples at %u Hz and cannot be set to %u Hz: %s.\n"

@@ -41,6 +41,12 @@ static gboolean check_running(const Live *self, Core *core, GError **error)
            live_notice(self, error, "core %u was halted, and now runs.", core->number);
 }
 
+/* A server that does the halting needs none of the core's debug registers. */
+static gboolean is_served(const Live *self)
+{
+    return self->request->halts && self->target->port->control;
+}
+
 static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
 {
     GArray *all = self->target->cores;
@@ -56,8 +62,8 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
         if (wanted != ALL_CORES ? (gint)i != wanted
                                 : core->kind != g_array_index(all, Core, 0).kind)
             continue;
-        gboolean is_armed = core->kind->arm(core, &reason);
-        if (is_armed && !check_running(self, core, error))
+        gboolean is_armed = is_served(self) || core->kind->arm(core, &reason);
+        if (is_armed && !is_served(self) && !check_running(self, core, error))
             return FALSE;
         if (is_armed && check(self, core, &reason))
             g_ptr_array_add(self->cores, core);
@@ -77,8 +83,12 @@ static gboolean check_images(Live *self, GError **error)
 {
     const Core *core = self->cores->pdata[0];
     Verdict verdict = {0};
-    if (core->kind->has_live_memory &&
-        !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
+    transcript_pause(self->target->transcript, TRUE);
+    gboolean compared =
+        !core->kind->has_live_memory ||
+        verify_images(core->port, core->base.bus, self->request->images, &verdict, error);
+    transcript_pause(self->target->transcript, FALSE);
+    if (!compared)
         return FALSE;
     self->is_verified = verdict.bytes_compared && !verdict.differs;
     if (!verdict.differs)
@@ -97,7 +107,8 @@ gboolean live_open(Live *self, Target *target, const LiveRequest *request, Event
                    CoreCheck check, GError **error)
 {
     *self = (Live){target, request, sink, g_ptr_array_new(), .random = g_rand_new()};
-    if (!choose_cores(self, check, error) || !check_images(self, error))
+    if ((!request->halts && !target_check_live(target, error)) ||
+        !choose_cores(self, check, error) || !check_images(self, error))
         return FALSE;
     const Core *core = self->cores->pdata[0];
     if (request->tasks && !(self->tasks = tasks_new(request->images, core, error)))
@@ -170,7 +181,7 @@ static gboolean arm_all(Live *self, gboolean *was_reset, GError **error)
 {
     if (!port_recover(self->target->port, error))
         return FALSE;
-    for (guint i = 0; i < self->cores->len; i++) {
+    for (guint i = 0; i < self->cores->len && !is_served(self); i++) {
         Core *core = self->cores->pdata[i];
         CoreStatus status;
         if (!core_read_status(core, &status, error))

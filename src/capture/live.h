@@ -10,7 +10,7 @@ enum { TICKS_A_MICROSECOND = 1000, TICKS_A_SECOND = 1000000000, ALL_CORES = -1 }
 typedef struct {
     Images *images;
     gboolean force; /* go on although the images are not the firmware */
-    gboolean tasks, stacks, resume;
+    gboolean halts, tasks, stacks, resume;
     gint core;       /* or ALL_CORES */
     guint32 rate_hz; /* for each core; 0 for the method's own */
     guint32 stack_bytes;
@@ -23,6 +23,9 @@ gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *s
                         GError **error);
 gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink *sink,
                           GError **error);
+
+/* Whether the second could sample this core. It touches nothing. */
+gboolean halt_check(const Core *core, gboolean stacks, GError **error);
 
 /* The rest is for those two. */
 

@@ -2,17 +2,21 @@
 
 typedef struct {
     const char *name;
+    const char *gdb_features[2];          /* how their names start, after org.gnu.gdb. */
+    const char *registers[ROLE_COUNT][2]; /* each can have a second name */
     guint32 first_irq;
     const char *exceptions[16]; /* those below first_irq */
 } Cpu;
 
 static const Cpu cpus[] = {
-    [CPU_UNKNOWN] = {"an unknown core"},
-    [CPU_CORTEX_A] = {"Cortex-A or R"},
-    [CPU_XTENSA] = {"Xtensa"},
-    [CPU_RISCV] = {"RISC-V"},
+    [CPU_UNKNOWN] = {"an unknown core", {NULL}, {{"pc"}}},
+    [CPU_CORTEX_A] = {"Cortex-A or R", {"arm.core", "aarch64.core"}, {{"pc", "r15"}}},
+    [CPU_XTENSA] = {"Xtensa", {"xtensa"}, {{"pc"}}},
+    [CPU_RISCV] = {"RISC-V", {"riscv.cpu"}, {{"pc"}}},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
     [CPU_CORTEX_M] = {.name = "Cortex-M",
+                      .gdb_features = {"arm.m-profile"},
+                      .registers = {{"pc", "r15"}, {"xpsr"}, {"lr", "r14"}, {"r7"}, {"sp", "r13"}},
                       .first_irq = 16,
                       .exceptions = {[2] = "NMI",
                                      [3] = "HardFault",
@@ -29,6 +33,25 @@ static const Cpu cpus[] = {
 static const Cpu *find(CpuFamily family)
 {
     return &cpus[family < G_N_ELEMENTS(cpus) ? family : CPU_UNKNOWN];
+}
+
+CpuFamily cpu_of_gdb_feature(const char *feature)
+{
+    static const char standard[] = "org.gnu.gdb.";
+    for (CpuFamily family = 0; family < CPU_COUNT && g_str_has_prefix(feature, standard); family++)
+        for (guint i = 0; i < 2 && cpus[family].gdb_features[i]; i++)
+            if (g_str_has_prefix(feature + strlen(standard), cpus[family].gdb_features[i]))
+                return family;
+    return CPU_UNKNOWN;
+}
+
+RegisterRole cpu_role_of_register(CpuFamily family, const char *name)
+{
+    for (RegisterRole role = 0; role < ROLE_COUNT; role++)
+        for (guint i = 0; i < 2 && find(family)->registers[role][i]; i++)
+            if (g_ascii_strcasecmp(name, find(family)->registers[role][i]) == 0)
+                return role;
+    return ROLE_COUNT;
 }
 
 const char *cpu_name(CpuFamily family)

@@ -4,7 +4,22 @@
 #include <glib.h>
 
 /* These numbers are stored in recordings. */
-typedef enum { CPU_UNKNOWN, CPU_CORTEX_M, CPU_CORTEX_A, CPU_XTENSA, CPU_RISCV } CpuFamily;
+typedef enum {
+    CPU_UNKNOWN,
+    CPU_CORTEX_M,
+    CPU_CORTEX_A,
+    CPU_XTENSA,
+    CPU_RISCV,
+    CPU_COUNT
+} CpuFamily;
+
+/* The registers that a halt reads. Without stacks, it needs only those before ROLE_LINK. */
+typedef enum { ROLE_PC, ROLE_STATUS, ROLE_LINK, ROLE_FRAME, ROLE_STACK, ROLE_COUNT } RegisterRole;
+
+/* These two take the names of GDB's target descriptions. They give CPU_UNKNOWN and ROLE_COUNT for
+ * others. */
+CpuFamily cpu_of_gdb_feature(const char *feature);
+RegisterRole cpu_role_of_register(CpuFamily family, const char *name);
 
 const char *cpu_name(CpuFamily family);
 

@@ -11,18 +11,21 @@
 typedef struct {
     JournalPlan journal;
     const char *source;
-    LinkOptions link;
     AgentRequest request;
     double patience; /* seconds to wait for the agent */
 } StreamPlan;
 
-gboolean record_stream(const StreamPlan *plan, GError **error);
+gboolean record_stream(const StreamPlan *plan, Link *link, GError **error);
+
+/* The same, from the agent's ring in the target's RAM. */
+gboolean record_rtt(const StreamPlan *plan, Target *target, gboolean at_end, GError **error);
 
 typedef struct {
     JournalPlan journal;
-    TargetRequest target;
     LiveRequest request;
-    gboolean halts;
 } ProbePlan;
 
-gboolean record_probe(const ProbePlan *plan, GError **error);
+gboolean record_probe(const ProbePlan *plan, Target *target, GError **error);
+
+/* Says what was found, and whether attaching has halted it. */
+void announce_target(const Target *target, gboolean is_endless);

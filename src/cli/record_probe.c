@@ -3,21 +3,15 @@
 #include "capture/relay.h"
 #include "cli/cli.h"
 #include "cli/record.h"
-#include "cli/signals.h"
 #include "util/error.h"
-#include "util/text.h"
-#include "util/units.h"
 
-static void announce(const ProbePlan *plan, const Target *target)
+void announce_target(const Target *target, gboolean is_endless)
 {
-    g_autofree char *clock = format_hz(target->clock_hz);
-    say("%s through %s%s%s%s%s.", target_name(target), target->through,
-        target->clock_hz ? " at " : "", target->clock_hz ? clock : "",
-        target->was_slowed ? ", since it does not answer any faster" : "",
-        isinf(plan->journal.duration) ? "; Ctrl-C stops" : "");
-    if (plan->halts)
-        say("--method halt stops the core for each sample. Motors, heaters, radios and watchdogs "
-            "do not stop with it.");
+    g_autofree char *found = target_describe(target);
+    say("%s%s.", found, is_endless ? "; Ctrl-C stops" : "");
+    if (target->port->control)
+        say("attaching halted the core for %.0f ms, and it runs again.",
+            (double)target->port->control->halted_us / 1000);
 }
 
 static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
@@ -31,19 +25,17 @@ static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
            (journal->progress.taken || fail(error, "no samples were taken.\nRecord for longer."));
 }
 
-gboolean record_probe(const ProbePlan *plan, GError **error)
+gboolean record_probe(const ProbePlan *plan, Target *target, GError **error)
 {
-    signals_defer_stop();
-    g_autoptr(Target) target = target_open(&plan->target, error);
-    if (!target)
-        return FALSE;
-    announce(plan, target);
+    if (plan->request.halts)
+        say("--method halt stops the core for each sample. Motors, heaters, radios and watchdogs "
+            "do not stop with it.");
     JournalPlan uncut = plan->journal; /* the method keeps the time itself */
     uncut.duration = INFINITY;
     Journal journal = journal_new(&uncut, 0);
     Relay *relay = relay_new(&journal.sink, journal_tend);
-    gboolean sampled = (plan->halts ? halt_capture_run : pc_capture_run)(target, &plan->request,
-                                                                         relay_sink(relay), error);
+    gboolean sampled = (plan->request.halts ? halt_capture_run : pc_capture_run)(
+        target, &plan->request, relay_sink(relay), error);
 
     g_autoptr(GError) trouble = NULL;
     gboolean is_restored = changes_undo(target->changes, &trouble);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "capture/rtt.h"
 #include "cli/cli.h"
 #include "cli/record.h"
 #include "cli/signals.h"
@@ -125,11 +126,8 @@ static gboolean conclude(Recorder *self, gboolean pumped, GError **error)
         "Check that the firmware calls mcuperf_start(), and runs for many sampling periods.");
 }
 
-gboolean record_stream(const StreamPlan *plan, GError **error)
+gboolean record_stream(const StreamPlan *plan, Link *link, GError **error)
 {
-    g_autoptr(Link) link = link_open(plan->source, &plan->link, error);
-    if (!link)
-        return FALSE;
     signals_defer_stop();
     Recorder self = {.sink = {take},
                      .plan = plan,
@@ -140,4 +138,29 @@ gboolean record_stream(const StreamPlan *plan, GError **error)
     journal_clear(&self.journal);
     agent_capture_free(self.capture);
     return done;
+}
+
+static gboolean record_at_end(const StreamPlan *plan, Target *target, GError **error)
+{
+    double end = host_seconds() + plan->journal.duration;
+    say("the agent's ring is read at the end%s.",
+        target->port->needs_halt ? ", which halts the core for a moment" : "");
+    while (!signals_stop_requested() && host_seconds() < end)
+        g_usleep(READ_TIMEOUT_MS * 1000);
+    gboolean was_full = FALSE;
+    g_autoptr(Link) link = rtt_link_read_once(target, plan->request.images, &was_full, error);
+    if (link && was_full)
+        say("the ring was full, so it has only the first samples.\nBuild with a larger "
+            "MCUPERF_RTT_BYTES, or lower `rate_hz`.");
+    StreamPlan whole = *plan;
+    whole.journal.duration = INFINITY;
+    return link && record_stream(&whole, link, error);
+}
+
+gboolean record_rtt(const StreamPlan *plan, Target *target, gboolean at_end, GError **error)
+{
+    if (at_end)
+        return record_at_end(plan, target, error);
+    g_autoptr(Link) link = rtt_link_open(target, plan->request.images, error);
+    return link && record_stream(plan, link, error);
 }

@@ -2,6 +2,12 @@
 
 enum { MOST_TEXT_BYTES = 1 << 20 };
 
+void transcript_pause(Transcript *self, gboolean is_paused)
+{
+    if (self)
+        self->is_paused = is_paused;
+}
+
 void transcript_note(Transcript *self, gboolean is_sent, const guint8 *bytes, gsize size)
 {
     if (!self || self->is_paused || size == 0 || self->text->len > MOST_TEXT_BYTES)

@@ -8,5 +8,6 @@ typedef struct {
     gboolean is_paused; /* while the firmware's own bytes pass */
 } Transcript;
 
-/* Does nothing if `transcript` is NULL. */
+/* Both do nothing if `transcript` is NULL. */
+void transcript_pause(Transcript *transcript, gboolean is_paused);
 void transcript_note(Transcript *transcript, gboolean is_sent, const guint8 *bytes, gsize size);

@@ -4,7 +4,7 @@
  * the host. A batch stands alone: it relies on nothing that an earlier one set up. */
 #pragma once
 
-#include <glib.h>
+#include "chip/cpu.h"
 
 typedef enum {
     ACCESS_READ,   /* `count` words from `address` upward */
@@ -67,19 +67,37 @@ void batch_finish(Batch *batch);
 
 typedef struct DebugPort DebugPort;
 
+/* What a halt found. */
+typedef struct {
+    gboolean has_registers;
+    guint64 registers[ROLE_COUNT]; /* 0 for those that this kind of core lacks */
+    gboolean was_stopped;          /* already, and by something else; it stays so */
+    gboolean has_ended;            /* an emulator's program has exited */
+} Halted;
+
+/* Of a server that halts and resumes the core itself. */
+typedef struct {
+    gboolean (*halt)(DebugPort *port, Halted *halted, GError **error);
+    gboolean (*resume)(DebugPort *port, GError **error);
+    guint64 halted_us;  /* grows with each halt, by the host's clock; the user may clear it */
+    gboolean is_biased; /* its halts favour some code over other */
+} RunControl;
+
 /* Each kind embeds this as its first member. An error means that the probe itself is gone or
  * broken, and then only `free` may follow. A batch must live until it is done, or there has been an
  * error. */
 struct DebugPort {
     gboolean (*submit)(DebugPort *port, Batch *batch, GError **error);
-    /* Batches finish in the order of their submission. */
+    /* Batches finish in the order of their submission. NULL if `submit` finishes them. */
     gboolean (*wait)(DebugPort *port, Batch *batch, GError **error);
     /* Clears what a fault or a reset has left. Whether that helped shows in the next batch. */
     gboolean (*recover)(DebugPort *port, GError **error);
     /* Puts back what the port itself changed in the chip, and lets go of the probe. */
     void (*free)(DebugPort *port);
-    guint switch_reads; /* a change of bus takes about as long as so many repeated reads */
-    gboolean is_broken; /* there has been an error */
+    guint switch_reads;  /* a change of bus takes about as long as so many repeated reads */
+    RunControl *control; /* or NULL */
+    gboolean needs_halt; /* a batch halts the core, unless it is halted; ask the user first */
+    gboolean is_broken;  /* there has been an error */
 };
 
 gboolean port_submit(DebugPort *port, Batch *batch, GError **error);

@@ -94,6 +94,10 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
              "%s is unverified: it was not found to match the chip's memory.\nIf the board ran "
              "another build, the names are wrong.",
              ((const Image *)self->images->all->pdata[0])->path);
+    if (event->is_biased)
+        warn(self, "these shares are biased: QEMU halts some code far more often than it "
+                   "runs.\nThe stacks are true, but the intervals do not allow for that. The agent "
+                   "has no such bias.");
     g_autoptr(GError) cause = NULL;
     if (self->lacks_image || fingerprint_check(&event->code, self->images, &cause))
         return TRUE;

@@ -89,6 +89,7 @@ typedef struct {
     Fingerprint code;
     gboolean lacks_contexts; /* nothing said which task or interrupt ran */
     gboolean is_unverified;  /* the images could not be compared with the target's memory */
+    gboolean is_biased;      /* the method is known to favour some code */
 } MethodEvent;
 
 typedef struct {

@@ -192,6 +192,7 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         flags = cursor_left(in) ? cursor_varint(in) : 0;
         event.method.lacks_contexts = (flags & METHOD_LACKS_CONTEXTS) != 0;
         event.method.is_unverified = (flags & METHOD_IS_UNVERIFIED) != 0;
+        event.method.is_biased = (flags & METHOD_IS_BIASED) != 0;
         break;
     case EVENT_CLOCK:
         event.clock.name = take_string(in);

@@ -163,7 +163,8 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         PUT_VARINTS(out, event->method.cpu, event->method.rate_hz, event->method.stratified ? 1 : 0,
                     event->method.code.start, event->method.code.bytes, event->method.code.sum,
                     (event->method.lacks_contexts ? METHOD_LACKS_CONTEXTS : 0U) |
-                        (event->method.is_unverified ? METHOD_IS_UNVERIFIED : 0U));
+                        (event->method.is_unverified ? METHOD_IS_UNVERIFIED : 0U) |
+                        (event->method.is_biased ? METHOD_IS_BIASED : 0U));
         break;
     case EVENT_CLOCK:
         put_string(out, event->clock.name);

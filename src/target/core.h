@@ -61,6 +61,7 @@ struct Core {
 };
 
 extern const CoreKind cortex_m_kind, cortex_a_kind, xtensa_kind, esp_riscv_kind;
+extern const CoreKind served_kinds[CPU_COUNT]; /* for all but Cortex-M behind a GDB server */
 
 static inline Place core_place(const Core *core, guint32 offset)
 {

@@ -94,6 +94,7 @@ Target *target_open(const TargetRequest *request, GError **error)
 {
     g_autoptr(Target) self = g_new0(Target, 1);
     self->cores = g_array_new(FALSE, FALSE, sizeof(Core));
+    self->transcript = request->transcript;
     if (!(source_has_kind(request->source, "openocd") ? openocd_connect
           : source_has_kind(request->source, "gdb")   ? gdb_connect
                                                       : probe_connect)(self, request, error))
@@ -118,6 +119,24 @@ void target_free(Target *self)
     g_array_unref(self->cores);
     g_free(self->through);
     g_free(self);
+}
+
+char *target_describe(const Target *self)
+{
+    g_autofree char *clock = self->clock_hz ? format_hz(self->clock_hz) : NULL;
+    return g_strdup_printf("%s through %s%s%s%s", target_name(self), self->through,
+                           clock ? " at " : "", clock ? clock : "",
+                           self->was_slowed ? ", since it does not answer any faster" : "");
+}
+
+gboolean target_check_live(const Target *self, GError **error)
+{
+    return !self->port->needs_halt ||
+           fail(error,
+                "%s is not known to read memory while the core runs.\n--method halt works, and so "
+                "does --at-end for the agent's "
+                "ring. If the server can after all, pass --live.",
+                self->through);
 }
 
 const char *target_name(const Target *self)

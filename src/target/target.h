@@ -15,6 +15,7 @@ typedef struct {
     guint32 clock_hz; /* 0 for the fastest of the usual ones that works */
     FlashVoltage flash_voltage;
     gboolean fast;          /* take OpenOCD's undocumented route */
+    gboolean is_live;       /* the GDB server reads memory while the core runs */
     Transcript *transcript; /* gets all traffic with the probe or the server; or NULL */
 } TargetRequest;
 
@@ -27,18 +28,26 @@ typedef struct {
     SwoReceiver *swo;    /* NULL if there is none; it belongs to the probe or the port */
     guint32 clock_hz;    /* 0 if it is not known */
     gboolean was_slowed; /* the usual clock was too fast */
-    GArray *cores;       /* Core; none is armed yet */
+    Transcript *transcript;
+    GArray *cores; /* Core; none is armed yet */
 } Target;
 
 /* Whether `source` names a probe or a debug server. */
 gboolean source_is_target(const char *source);
 
-/* Neither halts nor resets anything. Returns NULL on failure. */
+/* Resets nothing, and halts nothing unless a GDB server does on attaching. Returns NULL on failure.
+ */
 Target *target_open(const TargetRequest *request, GError **error);
 
 /* Takes back every change. */
 void target_free(Target *target);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+/* The chip, and the way to it. The caller frees the text. */
+char *target_describe(const Target *target);
+
+/* Fails, and says what else would work, unless memory can be read while the core runs. */
+gboolean target_check_live(const Target *target, GError **error);
 
 /* Such as "rp2040" or "Cortex-M". */
 const char *target_name(const Target *target);

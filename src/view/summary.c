@@ -52,7 +52,7 @@ static void write_costs(const Summary *summary, GString *out)
                           "while a sample was due but could not interrupt"},
         [METHOD_PC] = {"since the core never stopped; the probe shares its bus",
                        "in gaps between the probe's reads"},
-        [METHOD_HALT] = {"at most, with the core halted, and outside the shares",
+        [METHOD_HALT] = {"with the core halted, by the host's clock, and outside the shares",
                          "since a halt can stop any code"}};
     if (summary->costed_seconds <= 0) {
         g_string_append(out, "Own cost    not measured\nUnseen      not measured\n");

@@ -1,0 +1,93 @@
+/* Halts a Cortex-M through its own debug registers, for two trips to the probe and back.
+ *
+ * The stack pointer comes back while the other registers are still being read. The stack is asked
+ * for at once, and the command that resumes the core goes out behind it. */
+#include "capture/halt.h"
+#include "target/cortex_m.h"
+#include "util/error.h"
+
+enum { RESUME_RETRIES = 16 };
+
+/* DCRSR's numbers. */
+static const guint32 selectors[ROLE_COUNT] = {
+    [ROLE_PC] = 15, [ROLE_STATUS] = 16, [ROLE_LINK] = 14, [ROLE_FRAME] = 7, [ROLE_STACK] = 13};
+
+/* Each comes as DHCSR, which says whether it was ready, and then its value. */
+static void add_registers(Batch *batch, const Core *core, RegisterRole first, RegisterRole end)
+{
+    for (RegisterRole role = first; role < end; role++) {
+        batch_add(batch, ACCESS_WRITE, core_place(core, DCRSR), selectors[role]);
+        batch_add(batch, ACCESS_READ, core_place(core, DHCSR), 1);
+        batch_add(batch, ACCESS_READ, core_place(core, DCRDR), 1);
+    }
+}
+
+static gboolean take_registers(const Batch *batch, RegisterRole first, RegisterRole end,
+                               Halted *halted)
+{
+    const guint32 ready = DHCSR_HALTED | DHCSR_REGISTER_READY;
+    const guint32 *words = batch_words(batch);
+    for (RegisterRole role = first; !batch->fault && role < end; role++, words += 2) {
+        if ((words[0] & ready) != ready)
+            return FALSE;
+        halted->registers[role] = words[1];
+    }
+    return !batch->fault;
+}
+
+static gboolean insist_on_resuming(const Core *core, guint32 running, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    batch_add(batch, ACCESS_WRITE, core_place(core, DHCSR), running);
+    return port_recover(core->port, error) && port_run(core->port, batch, RESUME_RETRIES, error) &&
+           (!batch->fault || fail(error, "core %u may be left halted: %s.\nReset the board.",
+                                  core->number, fault_text(batch->fault)));
+}
+
+gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **error)
+{
+    DebugPort *port = core->port;
+    gboolean stacks = live->request->stacks;
+    RegisterRole others = stacks ? ROLE_STACK : ROLE_LINK;
+    guint32 running = DHCSR_KEY | DHCSR_ENABLE | (stop->control & DHCSR_MASK_INTERRUPTS);
+    Places context = live->tasks ? tasks_places(live->tasks, core) : (Places){0};
+    g_autoptr(Batch) first = batch_new();
+    g_autoptr(Batch) second = batch_new();
+    batch_add(first, ACCESS_WRITE, core_place(core, DHCSR), running | DHCSR_HALT);
+    add_registers(first, core, stacks ? ROLE_STACK : ROLE_COUNT, ROLE_COUNT);
+    add_registers(second, core, ROLE_PC, others);
+    batch_add_places(second, &context);
+
+    guint64 began = live_now(live);
+    if (!port_submit(port, first, error) || !port_submit(port, second, error) ||
+        (stacks && !port_wait(port, first, error)))
+        return FALSE;
+    gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_COUNT, &stop->halted);
+    if (has_stack)
+        stop_plan_stack(live, core, stop, (guint32)stop->halted.registers[ROLE_STACK]);
+    batch_add(stop->stack, ACCESS_WRITE, core_place(core, DHCSR), running);
+    if (!port_submit(port, stop->stack, error) || !port_wait(port, stop->stack, error) ||
+        (stop->stack->fault && !insist_on_resuming(core, running, error)))
+        return FALSE;
+    stop->ticks = live_now(live) - began;
+
+    stop->halted.has_registers =
+        has_stack == stacks && take_registers(second, ROLE_PC, others, &stop->halted);
+    if (stop->halted.has_registers && live->tasks)
+        stop->context = tasks_context(live->tasks, core, batch_words(second) + 2 * others);
+    return TRUE;
+}
+
+/* Halting needs the core's debug logic on, and leaves a mark in DFSR. */
+gboolean prepare_cortex_m(Core *core, GError **error)
+{
+    guint32 control = 0;
+    guint32 causes = 0;
+    if (!core_read(core, DHCSR, &control, error) || !core_read(core, DFSR, &causes, error))
+        return FALSE;
+    if (!(causes & DFSR_HALTED))
+        changes_note(core->changes, core_place(core, DFSR), DFSR_HALTED);
+    return control & DHCSR_ENABLE ||
+           changes_write(core->changes, core_place(core, DHCSR), DHCSR_KEY | DHCSR_ENABLE,
+                         core_place(core, DHCSR), DHCSR_KEY, error);
+}

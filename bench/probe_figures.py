@@ -71,12 +71,13 @@ class Replay:
         simulation = replace(link.simulation, memory=self.memory, trace=self.traces[0],
                              trace1=self.traces[1] if link.simulation.chip in TWO_CORES else None)
         command = [*wrapper, emulator.mcuperf_path(), "record", self.elf, "-o", self.recording,
-                   "--clock", f"{link.khz}kHz", "-d", f"{seconds}s", *link.flags]
+                   "--clock", f"{link.khz}kHz", "-d", f"{seconds}s", *link.flags,
+                   "--force"]  # an ESP chip replays Arm code too
         return subprocess.run(list(map(str, command)), env=simulation.environment(), check=True,
                               stderr=subprocess.PIPE, text=True).stderr
 
     def report(self) -> Any:
-        """Without its warning that an Xtensa's image is unverified."""
+        """Without its warning that an ESP chip's image is unverified."""
         return json.loads(subprocess.run(
             [emulator.mcuperf_path(), "report", "--format", "json", "-i", self.recording],
             check=True, capture_output=True).stdout)

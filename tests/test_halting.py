@@ -1,6 +1,7 @@
 """record --method halt."""
 
 import re
+import signal
 from pathlib import Path
 
 import emulator
@@ -9,7 +10,7 @@ import probe_sim
 import pytest
 from probe_sim import Step, write_script
 from probes import record, refusal
-from support import column, mcuperf, report
+from support import column, mcuperf, report, samples_so_far, start, wait_until
 
 HALT = ["--method", "halt"]
 
@@ -86,8 +87,22 @@ def test_the_core_runs_on_whatever_happens_during_a_halt(halt, calls, event):
     """At this rate the core is halted for most of the time."""
     for moment in range(40):
         halt("-F", "1000", "-d", "1s" if event == "sigint" else "200ms",
-             events=[f"{event}@{300 + moment / 10}"])
+             events=[f"{event}@{200 + moment / 10}"])
         assert untrue_stacks(calls) == []
+
+
+def test_ctrl_z_does_nothing_and_a_quit_ends_in_good_order():
+    simulation = probe_sim.Simulation(clock="real", log=Path("probe.log"))
+    with start("record", *HALT, "-F", "500", env=simulation.environment()) as process:
+        wait_until(samples_so_far)
+        process.send_signal(signal.SIGTSTP)
+        process.send_signal(signal.SIGQUIT)
+        try:
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+    log = probe_sim.Log(simulation.log)
+    assert len(log.of("halt")) == len(log.of("resume")) and not log.final
 
 
 def test_halts_that_there_was_no_time_for_are_lost(halt):

@@ -56,8 +56,8 @@ def test_every_core_is_sampled_and_nothing_else_is_touched(probe, chip, cores):
 @pytest.mark.parametrize("probe, chip, seconds", [
     ("cmsis-dap", "cortex-m4", 1.5), ("esp-usb-jtag", "esp32c3", 2.1), ("ft2232h", "esp32s2", 1.3)])
 def test_shares_are_those_of_the_replayed_trace(calls, board, trace, probe, chip, seconds):
-    record(calls / "firmware.elf", "-d", f"{seconds}s", probe=probe, chip=chip, memory=board,
-           trace=trace[0])
+    record(calls / "firmware.elf", "-d", f"{seconds}s", "--force", probe=probe, chip=chip,
+           memory=board, trace=trace[0])
     found = shares()
     assert {name: found.get(name, 0) for name in trace[1]} == about(trace[1], 0.3)
 
@@ -132,6 +132,14 @@ def test_a_core_that_seldom_sleeps_is_known_by_its_instruction():
 def test_a_core_that_only_sleeps_has_its_register():
     record("-d", "50ms", options=["sleep-reads-ones"], trace=script(Step(1000, "sleep")))
     assert shares() == {"[asleep]": 100}
+
+
+@pytest.mark.parametrize("options", [[], ["record-off"]])
+def test_a_bus_that_reads_zero_in_sleep_is_sleep_and_no_value(options):
+    record("-d", "500ms", probe="esp-usb-jtag", chip="esp32c6",
+           options=["sleep-hides-bus", *options],
+           trace=script(Step(9000, "sleep"), Step(1000, pc=0x1000)))
+    assert shares() == about({"[asleep]": 90, "[unknown]": 10}) and report()["lost"] == 0
 
 
 def test_a_pc_that_stands_still_is_recorded_with_a_warning():

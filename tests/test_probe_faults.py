@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from fixtures import assemble, function
+from fixtures import assemble, assemble_for, function
 from probe_sim import Step, write_memory, write_script
 from probes import on_each_kind_of_port, on_each_set_up, record, refusal
 from support import column, mcuperf, report
@@ -128,6 +128,21 @@ def test_trouble_at_any_moment_of_the_start_does_no_harm(probe, chip, event):
         record("-d", "20ms", probe=probe, chip=chip, events=[f"{event}@{moment}"], status=None)
 
 
+@pytest.mark.parametrize("event", ["wait", "parity"])
+def test_a_command_that_is_cut_short_sends_no_write_astray(event):
+    """Each sample of this core changes the access port's bank."""
+    moments = [f"{event}@{100 + 47.3 * i}" for i in range(60)]
+    record("-d", "3s", "-F", "1000", chip="cortex-a53", options=["two-cores"], events=moments)
+
+
+@pytest.mark.parametrize("chip", ["rp2040", "rp2350"])
+@pytest.mark.parametrize("event", ["wait", "fault", "parity"])
+def test_an_error_while_the_cores_are_sought_loses_none(chip, event):
+    for moment in range(20, 70):
+        record("-d", "5ms", chip=chip, events=[f"{event}@{moment / 2}"])
+        assert set(column(report("--by", "core"))) == {"core 0", "core 1"}
+
+
 @on_each_kind_of_port
 def test_a_recording_goes_on_across_a_reset(probe, chip):
     said = record("-d", "500ms", probe=probe, chip=chip, events=["reset@300"],
@@ -169,11 +184,11 @@ def test_a_halted_core_is_reported_and_started_only_on_request(settings):
     assert "[halted]" not in column(report())
 
 
-@pytest.mark.parametrize("settings", [{}, {"chip": "rp2040"}, ESP])
-def test_an_image_that_is_not_on_the_board_is_refused(settings):
-    code = function("big", 5000) + function("last", 2, "{}")
-    memory = write_memory(Path(assemble(code.format("nop"), name="flashed.elf")), Path())
-    other = assemble(code.format("bx lr"))
+@pytest.mark.parametrize("machine, settings", [(40, {}), (40, {"chip": "rp2040"}), (243, ESP)])
+def test_an_image_that_is_not_on_the_board_is_refused(machine, settings):
+    code = function("big", 5000, ".fill 1250, 4, 7") + function("last", 2, ".short {}")
+    memory = write_memory(Path(assemble_for(machine, code.format(1), name="flashed.elf")), Path())
+    other = assemble_for(machine, code.format(2))
     assert "code.elf is not what the board is running (code at 0x00002388" in refusal(
         other, memory=memory, **settings)
     record(other, "--force", "-d", "10ms", memory=memory, **settings)
@@ -182,6 +197,20 @@ def test_an_image_that_is_not_on_the_board_is_refused(settings):
     assert not any("unverified" in warning for warning in report()["warnings"])
 
 
-def test_an_image_for_a_chip_whose_memory_cannot_be_read_is_unverified():
-    record(assemble(function("main", 4)), "-d", "10ms", probe="esp-usb-jtag", chip="esp32s3")
-    assert "code.elf is unverified" in report()["warnings"][0]
+def test_a_checksum_that_was_patched_in_after_linking_is_no_difference():
+    code = ".type vectors, %object\nvectors: .word {}\n.size vectors, 4\n" + function("main", 8)
+    memory = write_memory(Path(assemble(code.format(0x1234), name="flashed.elf")), Path())
+    assert "unverified" not in record(assemble(code.format(0)), "-d", "10ms", memory=memory).said
+
+
+def test_memory_that_reads_zero_or_not_at_all_leaves_an_image_unverified():
+    Path("zeroes").write_bytes(bytes(8))
+    for machine, settings in [(40, {"memory": {0x1000: Path("zeroes")}}),
+                              (94, {"probe": "esp-usb-jtag", "chip": "esp32s3"})]:
+        image = assemble_for(machine, function("main", 8, ".word 1, 2"))
+        assert "unverified" in record(image, "-d", "10ms", **settings).said
+        assert "code.elf is unverified" in report()["warnings"][0]
+
+
+def test_an_image_for_another_kind_of_core_is_refused():
+    assert "is not for RISC-V" in refusal(assemble(function("main", 4)), **ESP)

@@ -53,7 +53,8 @@ def test_tasks_and_interrupts_have_their_names_and_shares(flags):
 
 def test_a_risc_v_has_its_tasks():
     kernel = Kernel()
-    kernel.record(kernel.runs(0, 5000), kernel.runs(1, 15000), probe="esp-usb-jtag", chip="esp32c3")
+    kernel.record(kernel.runs(0, 5000), kernel.runs(1, 15000), flags=["--force"],
+                  probe="esp-usb-jtag", chip="esp32c3")
     assert contexts() == pytest.approx({"main": 25, "sensor": 75}, abs=1)
 
 
@@ -64,6 +65,12 @@ def test_each_core_has_its_own_task(flags):
                   trace1=write_script(Path("other"), [kernel.runs(1, 1000, core=1)]))
     assert contexts("core,context") == {"core 0 main": pytest.approx(50, abs=1),
                                         "core 1 sensor": pytest.approx(50, abs=1)}
+
+
+def test_a_kernel_for_one_core_gives_the_other_no_task():
+    kernel = Kernel()
+    assert "Core 1 gets none" in kernel.record(kernel.runs(0, 1000), chip="rp2350").said
+    assert set(contexts("core,context")) == {"core 0 main", "core 1 thread"}
 
 
 def test_a_sample_near_a_switch_is_never_given_to_the_wrong_task():
@@ -104,5 +111,5 @@ def test_firmware_with_no_kernel_has_its_interrupts():
 
 
 def test_an_xtensa_points_to_the_agent():
-    assert "Only the agent" in refusal(Kernel().elf, "--tasks", probe="esp-usb-jtag",
+    assert "Only the agent" in refusal(Kernel().elf, "--tasks", "--force", probe="esp-usb-jtag",
                                        chip="esp32s3")

@@ -45,15 +45,16 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
 {
     GArray *all = self->target->cores;
     gint wanted = self->request->core;
-    if (wanted >= (gint)all->len)
+    guint count = self->target->chip ? self->target->chip->cores : all->len;
+    if (wanted >= (gint)count)
         return fail(error, "--core %d: %s has %u core%s, counted from 0.", wanted,
-                    target_name(self->target), all->len, plural(all->len));
+                    target_name(self->target), count, plural(count));
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
     for (guint i = 0; i < all->len; i++) {
         Core *core = &g_array_index(all, Core, i);
         GError *reason = NULL;
         /* One recording has one kind of core. */
-        if (wanted != ALL_CORES ? (gint)i != wanted
+        if (wanted != ALL_CORES ? (gint)core->number != wanted
                                 : core->kind != g_array_index(all, Core, 0).kind)
             continue;
         gboolean is_armed = core->kind->arm(core, &reason);
@@ -64,6 +65,10 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
         else
             g_ptr_array_add(reasons, reason);
     }
+    if (all->len < count && (wanted == ALL_CORES || self->cores->len + reasons->len == 0))
+        g_ptr_array_add(reasons, g_error_new(MCUPERF_ERROR, ERROR_FAILED,
+                                             "one of the cores of %s does not answer.",
+                                             target_name(self->target)));
     if (self->cores->len == 0)
         return fail(error, "%s", ((GError *)reasons->pdata[0])->message);
     for (guint i = 0; i < reasons->len; i++)
@@ -73,24 +78,51 @@ static gboolean choose_cores(Live *self, CoreCheck check, GError **error)
     return TRUE;
 }
 
+static gboolean refuse_unless_forced(const Live *self, const char *what, GError **error)
+{
+    if (self->request->force)
+        return live_notice(self, error, "%s\nNames may be wrong.", what);
+    return fail(error,
+                "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.",
+                what);
+}
+
+static gboolean can_run(CpuFamily cpu, Machine machine)
+{
+    static const Machine machines[][2] = {[CPU_CORTEX_M] = {MACHINE_ARM},
+                                          [CPU_CORTEX_A] = {MACHINE_ARM, MACHINE_AARCH64},
+                                          [CPU_XTENSA] = {MACHINE_XTENSA},
+                                          [CPU_RISCV] = {MACHINE_RISCV}};
+    return cpu == CPU_UNKNOWN || machine == MACHINE_UNKNOWN || machine == machines[cpu][0] ||
+           machine == machines[cpu][1];
+}
+
 static gboolean check_images(Live *self, GError **error)
 {
     const Core *core = self->cores->pdata[0];
+    const GPtrArray *files = self->request->images->files;
+    const Object *first = files->len ? files->pdata[0] : NULL;
+    if (!first)
+        return TRUE;
+    if (!can_run(core->kind->cpu, first->machine)) {
+        g_autofree char *what = g_strdup_printf("%s is not for %s, which the board has.",
+                                                first->path, cpu_name(core->kind->cpu));
+        return refuse_unless_forced(self, what, error);
+    }
     Verdict verdict = {0};
     if (core->kind->has_live_memory &&
         !verify_images(core->port, core->base.bus, self->request->images, &verdict, error))
         return FALSE;
     self->is_verified = verdict.bytes_compared && !verdict.differs;
     if (!verdict.differs)
-        return TRUE;
+        return self->is_verified ||
+               live_notice(self, error,
+                           "%s cannot be compared with the chip's memory, so it is unverified.",
+                           first->path);
     g_autofree char *what =
         g_strdup_printf("%s is not what the board is running (code at 0x%08x differs).",
                         verdict.file->path, verdict.address);
-    if (self->request->force)
-        return live_notice(self, error, "%s\nNames may be wrong.", what);
-    return fail(error,
-                "%s\nFlash this build, or pass the ELF that was flashed. --force records anyway.",
-                what);
+    return refuse_unless_forced(self, what, error);
 }
 
 gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink,
@@ -102,9 +134,20 @@ gboolean live_open(Live *self, Target *target, const LiveRequest *request, Event
     const Core *core = self->cores->pdata[0];
     if (request->tasks && !(self->tasks = tasks_new(request->images, core, error)))
         return FALSE;
+    const char *caution = NULL;
+    for (guint i = 0; i < self->cores->len; i++) {
+        core = self->cores->pdata[i];
+        caution = caution ? caution : core->caution;
+        if (self->tasks && tasks_miss_core(self->tasks, core) &&
+            !live_notice(self, error,
+                         "the kernel has one current task, which is taken to be core 0's. Core %u "
+                         "gets none.",
+                         core->number))
+            return FALSE;
+    }
     const char *lack = self->tasks ? tasks_lack(self->tasks) : NULL;
     return (!lack || live_notice(self, error, "%s", lack)) &&
-           (!core->caution || live_notice(self, error, "%s", core->caution));
+           (!caution || live_notice(self, error, "%s", caution));
 }
 
 void live_clear(Live *self)

@@ -104,7 +104,8 @@ static gboolean check_register(Live *live, Core *core, GError **error)
         slice_read_turn(&slicer, batch_words(batch), TRIAL_SAMPLES, TRUE);
         for (guint i = 0; i < TRIAL_SAMPLES; i++) {
             Reading reading = g_array_index(slicer.observations, Observation, i).reading;
-            is_absent &= reading.state == STATE_RESET;
+            is_absent &=
+                reading.state == (core->kind->sleep_reads_zero ? STATE_ASLEEP : STATE_RESET);
             works |= reading.state != STATE_RESET && (reading.pc || slicer.status.is_asleep);
         }
     }

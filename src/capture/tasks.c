@@ -53,7 +53,7 @@ static gboolean find_zephyr(Tasks *self, Object *file)
 
 Tasks *tasks_new(const Images *images, const Core *core, GError **error)
 {
-    if (!core->kind->has_live_memory) {
+    if (!core->kind->has_live_memory || (core->chip && core->chip->hides_cache)) {
         (void)fail(error, "--tasks: the memory of this chip cannot be read while it runs.\n"
                           "Only the agent, inside the firmware, can tell its tasks.");
         return NULL;
@@ -94,6 +94,11 @@ const char *tasks_lack(const Tasks *self)
 static gboolean has_task(const Tasks *self, const Core *core)
 {
     return self->current && core->number < self->cores;
+}
+
+gboolean tasks_miss_core(const Tasks *self, const Core *core)
+{
+    return self->current && !has_task(self, core);
 }
 
 Places tasks_places(const Tasks *self, const Core *core)

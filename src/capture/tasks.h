@@ -12,6 +12,9 @@ void tasks_free(Tasks *tasks);
 /* Says what cannot be had from these images, or returns NULL. */
 const char *tasks_lack(const Tasks *tasks);
 
+/* Whether there is a kernel, but it has no task for this core. */
+gboolean tasks_miss_core(const Tasks *tasks, const Core *core);
+
 /* The words that give a core's context. */
 Places tasks_places(const Tasks *tasks, const Core *core);
 Context tasks_context(const Tasks *tasks, const Core *core, const guint32 *words);

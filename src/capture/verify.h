@@ -11,7 +11,7 @@ typedef struct {
     guint32 address;    /* and where */
 } Verdict;
 
-/* Memory that cannot be read is passed over. A revision of a ROM that differs is dropped from
- * `images`, and is no difference. */
+/* Memory that cannot be read, or reads 0, is passed over, and so is data between functions. A
+ * revision of a ROM that differs is dropped from `images`, and is no difference. */
 gboolean verify_images(DebugPort *port, guint bus, Images *images, Verdict *verdict,
                        GError **error);

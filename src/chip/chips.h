@@ -18,6 +18,8 @@ typedef struct {
     guint taps; /* 0 for SWD. A RISC-V chip's main cores are on the last */
     gboolean has_usb_jtag;
     gboolean tdi_sets_flash_voltage; /* at reset */
+    gboolean hides_cache;            /* a probe's reads do not see what is in its data cache */
+    guint32 rom;                     /* the first word of a RISC-V chip's ROM, which is not 0 */
     RecordPc record_pc;
 } Chip;
 
@@ -27,6 +29,10 @@ extern const Chip chips[];
 /* TARGETSEL for the debug ports that answer only when selected, in the order of their cores; then
  * 0. */
 extern const guint32 multidrop_targets[];
+
+/* Of the core behind a debug port's TARGETSEL, which is 0 if it has none, and its `bus`-th access
+ * port. */
+guint chip_core_number(const Chip *chip, guint32 target, guint bus);
 
 /* Takes "ESP32-S3" for "esp32s3" too. Returns NULL if there is none. */
 const Chip *chip_named(const char *name);

@@ -33,6 +33,8 @@ static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
 gboolean record_probe(const ProbePlan *plan, GError **error)
 {
     signals_defer_stop();
+    if (plan->halts)
+        signals_refuse_suspension();
     g_autoptr(Target) target = target_open(&plan->target, error);
     if (!target)
         return FALSE;

@@ -13,6 +13,7 @@ typedef enum {
     MACHINE_ARM = 40,
     MACHINE_XTENSA = 94,
     MACHINE_C28X = 141,
+    MACHINE_AARCH64 = 183,
     MACHINE_RISCV = 243,
 } Machine;
 

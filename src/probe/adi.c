@@ -29,15 +29,20 @@ enum { CSW_WORDS = 0x02, CSW_INCREMENT = 0x10, CSW_ENABLED = 0x40, INCREMENT_BYT
 enum {
     CLASS_MEMORY = 8,
     TYPE_APB = 2,
+    TYPE_AHB5 = 5,
     TYPE_APB4 = 6,
+    TYPE_AHB5_WIDER = 8,
+    TRIES = 3,
     MOST_APS = 16,
     MOST_POLLS = 100,
     ID_CHECKS = 32
 };
 enum { READS_TO_CHANGE_AP = 4, READS_TO_CHANGE_DP = 20 };
-enum { BANK_BYTES = 16, MOST_STEPS_TO_WRITE = 5 };
-/* A debugger's privileged accesses to data. */
-#define CSW_FOR_AHB 0xA2000000U
+enum { BANK_BYTES = 16, STEPS_TO_AIM = 3, MOST_STEPS_TO_WRITE = 5 };
+/* A debugger's privileged accesses to data. They are cacheable, or a Cortex-M7 would pass its cache
+ * by. */
+#define CSW_FOR_AHB 0xAB000000U
+enum { CSW_SECURE_ALLOWED = 1 << 23, CSW_NON_SECURE = 1 << 30 };
 #define CSW_FOR_APB 0x80000000U
 #define UNKNOWN G_MAXUINT32
 
@@ -58,13 +63,16 @@ static void reset_line(Adi *self, guint32 target)
     self->current = target;
 }
 
-/* A port can be in JTAG's state or dormant, and it ignores the sequence for the other. */
+/* A port leaves JTAG's state either straight for SWD or by way of the dormant one, and ignores the
+ * sequences that are not for it. */
 static void wake(Adi *self)
 {
+    static const guint8 to_dormant[] = {0xFF, 0xBA, 0xBB, 0xBB, 0x33};
     static const guint8 from_jtag[] = {SEVEN_ONES, 0x9E, 0xE7, SEVEN_ONES};
     static const guint8 from_dormant[] = {0xFF, 0x92, 0xF3, 0x09, 0x62, 0x95, 0x2D,
                                           0x85, 0x86, 0xE9, 0xAF, 0xDD, 0xE3, 0xA2,
                                           0x0E, 0xBC, 0x19, 0xA0, 0xF1};
+    dap_send_bits(self->dap, to_dormant, 8 * sizeof to_dormant - 1);
     dap_send_bits(self->dap, from_jtag, 8 * sizeof from_jtag);
     dap_send_bits(self->dap, from_dormant, 8 * sizeof from_dormant);
 }
@@ -95,15 +103,19 @@ static gboolean finish(Adi *self, Batch *batch, GError **error)
 static gboolean read_register(Adi *self, guint32 target, guint32 select, guint reg, guint32 *value,
                               GError **error)
 {
-    g_autoptr(Batch) batch = begin(self);
-    select_drop(self, target);
-    dap_write(self->dap, DP_ABORT, CLEAR_ERRORS);
-    dap_write(self->dap, DP_SELECT, select);
-    dap_read(self->dap, reg, 1);
-    dap_write(self->dap, DP_SELECT, 0);
-    if (!finish(self, batch, error))
-        return FALSE;
-    *value = batch->fault ? 0 : batch_words(batch)[0];
+    Fault fault = FAULT_WIRE;
+    for (guint tries = 0; fault && tries < TRIES; tries++) {
+        g_autoptr(Batch) batch = begin(self);
+        select_drop(self, target);
+        dap_write(self->dap, DP_ABORT, CLEAR_ERRORS | (fault == FAULT_BUSY ? ABORT_ACCESS : 0));
+        dap_write(self->dap, DP_SELECT, select);
+        dap_read(self->dap, reg, 1);
+        dap_write(self->dap, DP_SELECT, 0);
+        if (!finish(self, batch, error))
+            return FALSE;
+        fault = batch->fault;
+        *value = fault ? 0 : batch_words(batch)[0];
+    }
     return TRUE;
 }
 
@@ -116,15 +128,18 @@ static gboolean read_ap(Adi *self, const AdiBus *bus, guint offset, guint32 *val
 /* Gives 0 unless the DP answers the same many times, which it will not if the clock is too fast. */
 static gboolean read_id(Adi *self, guint32 target, guint32 *id, GError **error)
 {
-    g_autoptr(Batch) batch = begin(self);
-    wake(self);
-    reset_line(self, target);
-    dap_read(self->dap, DP_IDR, ID_CHECKS);
-    if (!finish(self, batch, error))
-        return FALSE;
-    *id = batch->fault ? 0 : batch_words(batch)[0];
-    for (guint i = 1; *id && i < ID_CHECKS; i++)
-        *id = batch_words(batch)[i] == *id ? *id : 0;
+    *id = 0;
+    for (guint tries = 0; !*id && tries < TRIES; tries++) {
+        g_autoptr(Batch) batch = begin(self);
+        wake(self);
+        reset_line(self, target);
+        dap_read(self->dap, DP_IDR, ID_CHECKS);
+        if (!finish(self, batch, error))
+            return FALSE;
+        *id = batch->fault ? 0 : batch_words(batch)[0];
+        for (guint i = 1; *id && i < ID_CHECKS; i++)
+            *id = batch_words(batch)[i] == *id ? *id : 0;
+    }
     return TRUE;
 }
 
@@ -132,7 +147,7 @@ static gboolean read_id(Adi *self, guint32 target, guint32 *id, GError **error)
 typedef struct {
     const AdiBus *bus; /* NULL if nothing */
     guint32 select, csw, address;
-    guint since; /* the command in which it began */
+    guint since, selected_in; /* the commands in which it began, and last wrote SELECT */
 } Setting;
 
 static void set(Adi *self, guint reg, guint32 *now, guint32 value)
@@ -141,16 +156,22 @@ static void set(Adi *self, guint reg, guint32 *now, guint32 value)
         dap_write(self->dap, reg, *now = value);
 }
 
+/* Later commands run although an earlier one failed. With another bank selected, a write to CSW or
+ * TAR would go to the chip's memory, so each has its SELECT in the same command. */
 static void aim(Adi *self, Setting *now, Place place, gboolean increments)
 {
     const AdiBus *bus = &g_array_index(self->buses, AdiBus, place.bus);
-    if (bus != now->bus) {
-        dap_keep_together(self->dap, 1);
-        *now = (Setting){bus, UNKNOWN, UNKNOWN, UNKNOWN, dap_commands(self->dap)};
+    guint32 csw = bus->csw | CSW_WORDS | (increments ? CSW_INCREMENT : 0);
+    if (bus != now->bus || csw != now->csw || place.address != now->address) {
+        dap_keep_together(self->dap, STEPS_TO_AIM);
+        guint command = dap_commands(self->dap);
+        if (bus != now->bus)
+            *now = (Setting){bus, UNKNOWN, UNKNOWN, UNKNOWN, command};
+        now->select = now->selected_in == command ? now->select : UNKNOWN;
+        now->selected_in = command;
     }
     set(self, DP_SELECT, &now->select, bus->ap);
-    set(self, AP_CSW | DAP_AP, &now->csw,
-        (bus->is_apb ? CSW_FOR_APB : CSW_FOR_AHB) | CSW_WORDS | (increments ? CSW_INCREMENT : 0));
+    set(self, AP_CSW | DAP_AP, &now->csw, csw);
     set(self, AP_TAR | DAP_AP, &now->address, place.address);
     now->address = increments ? UNKNOWN : now->address;
 }
@@ -185,8 +206,7 @@ static guint aim_at_word(Adi *self, Setting *now, const Access *access, const Ac
     return banked;
 }
 
-/* Later commands run although an earlier one failed, and must not write elsewhere. So a write
- * relies only on what its own command has set. */
+/* For the same reason, a write relies only on what its own command has set. */
 static void add_write(Adi *self, Setting *now, const Access *access, const Access *end)
 {
     dap_keep_together(self->dap, MOST_STEPS_TO_WRITE);
@@ -355,6 +375,9 @@ static gboolean add_bus(Adi *self, AdiBus bus, GError **error)
         !read_ap(self, &bus, AP_BASE, &bus.rom_table, error))
         return FALSE;
     bus.is_apb = (id & 0xF) == TYPE_APB || (id & 0xF) == TYPE_APB4;
+    gboolean knows_security = (id & 0xF) == TYPE_AHB5 || (id & 0xF) == TYPE_AHB5_WIDER;
+    bus.csw = bus.is_apb ? CSW_FOR_APB : CSW_FOR_AHB;
+    bus.csw |= knows_security && !(csw & CSW_SECURE_ALLOWED) ? CSW_NON_SECURE : 0;
     bus.is_enabled = (csw & CSW_ENABLED) != 0;
     bus.rom_table =
         (bus.rom_table & 3) == 2 || bus.rom_table == UNKNOWN ? 0 : bus.rom_table & ~0xFFFU;

@@ -7,6 +7,7 @@
 typedef struct {
     guint32 target; /* its DP's TARGETSEL, where several share the wire; else 0 */
     guint32 ap;     /* the value of SELECT for its first bank */
+    guint32 csw;    /* what kind of access it makes */
     gboolean is_apb;
     gboolean is_enabled; /* a locked chip turns its ports off */
     guint32 rom_table;   /* 0 if it has none */

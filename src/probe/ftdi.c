@@ -45,7 +45,7 @@ typedef struct {
     FtdiBoard board;
     gboolean is_driving;
 
-    GByteArray *out;
+    GString *out;
     guint tms, tms_count; /* that are yet to be written */
     gboolean tms_tdi, tms_captures, tms_starts_capture;
     GArray *pieces; /* since the last flush */
@@ -53,9 +53,13 @@ typedef struct {
     GByteArray *in;
 } FtdiCable;
 
-#define PUT(self, ...)                                                                             \
-    g_byte_array_append((self)->out, (const guint8[]){__VA_ARGS__},                                \
-                        sizeof(const guint8[]){__VA_ARGS__})
+static inline void put(FtdiCable *self, const guint8 *bytes, gsize count)
+{
+    for (gsize i = 0; i < count; i++)
+        g_string_append_c(self->out, (char)bytes[i]);
+}
+
+#define PUT(self, ...) put(self, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__})
 
 static void end_tms(FtdiCable *self)
 {
@@ -92,7 +96,7 @@ static void shift(Cable *cable, guint64 tdi, guint count, gboolean captures, gbo
     if (bytes) {
         guint64 little = GUINT64_TO_LE(tdi);
         PUT(self, SHIFT_BYTES | read, (guint8)(bytes - 1), 0);
-        g_byte_array_append(self->out, (const guint8 *)&little, bytes);
+        put(self, (const guint8 *)&little, bytes);
         if (captures)
             g_array_append_vals(self->pieces, &(Piece){bytes, 0, (guint8)(8 * bytes), TRUE}, 1);
     }
@@ -111,8 +115,9 @@ static void shift(Cable *cable, guint64 tdi, guint count, gboolean captures, gbo
 
 static gboolean send_out(FtdiCable *self, GError **error)
 {
-    gboolean sent = self->pipe->send(self->pipe, self->out->data, self->out->len, error);
-    g_byte_array_set_size(self->out, 0);
+    gboolean sent =
+        self->pipe->send(self->pipe, (const guint8 *)self->out->str, self->out->len, error);
+    g_string_truncate(self->out, 0);
     return sent;
 }
 
@@ -204,7 +209,7 @@ static void ftdi_free(Cable *cable)
     if (!cable->holds_tdi || !self->is_driving)
         request(self, REQUEST_MODE, MODE_OFF, NULL);
     self->pipe->free(self->pipe);
-    g_byte_array_unref(self->out);
+    g_string_free(self->out, TRUE);
     g_byte_array_unref(self->in);
     g_array_unref(self->pieces);
     g_queue_clear_full(&self->flushed, (GDestroyNotify)g_array_unref);
@@ -225,7 +230,7 @@ Cable *ftdi_open(Pipe *pipe, const FtdiBoard *board, GError **error)
     *self = (FtdiCable){{move, shift, flush, collect, set_clock, ftdi_free, USUAL_HZ},
                         pipe,
                         *board,
-                        .out = g_byte_array_new(),
+                        .out = g_string_new(""),
                         .pieces = g_array_new(FALSE, FALSE, sizeof(Piece)),
                         .in = g_byte_array_new()};
     if (request(self, REQUEST_LATENCY, LATENCY_MS, error) &&

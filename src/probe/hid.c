@@ -4,7 +4,7 @@
 
 #include "probe/usb.h"
 
-enum { USUAL_REPORT_BYTES = 64, LARGEST_REPORT_BYTES = 1024 };
+enum { LARGEST_REPORT_BYTES = 1024 };
 
 typedef struct {
     Pipe pipe;
@@ -45,7 +45,7 @@ static void hid_pipe_free(Pipe *pipe)
     g_free(pipe);
 }
 
-Pipe *hid_pipe_open(const char *path, const char *name, GError **error)
+Pipe *hid_pipe_open(const char *path, guint report_bytes, const char *name, GError **error)
 {
     hid_device *device = hid_open_path(path);
     if (!device) { /* hidapi gives no reason, and any number of programs can have one open */
@@ -53,6 +53,6 @@ Pipe *hid_pipe_open(const char *path, const char *name, GError **error)
         return NULL;
     }
     HidPipe *self = g_new(HidPipe, 1);
-    *self = (HidPipe){{send_report, receive, expect, hid_pipe_free, USUAL_REPORT_BYTES}, device};
+    *self = (HidPipe){{send_report, receive, expect, hid_pipe_free, report_bytes}, device};
     return &self->pipe;
 }

@@ -4,4 +4,4 @@
 #include "probe/pipe.h"
 
 /* `path` is hidapi's, and `name` is for messages. Returns NULL on failure. */
-Pipe *hid_pipe_open(const char *path, const char *name, GError **error);
+Pipe *hid_pipe_open(const char *path, guint report_bytes, const char *name, GError **error);

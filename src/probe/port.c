@@ -109,7 +109,7 @@ gboolean port_peek(DebugPort *self, Place place, guint32 *word, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
     batch_add(batch, ACCESS_READ, place, 1);
-    if (!port_run(self, batch, 1, error))
+    if (!port_run(self, batch, USUAL_RETRIES, error))
         return FALSE;
     *word = batch->fault ? 0 : batch_words(batch)[0];
     return TRUE;

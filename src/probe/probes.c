@@ -97,9 +97,10 @@ static gboolean open_usb(Probe *self, const char *serial, GError **error)
         return FALSE;
     self->name = g_strdup(sighting->name);
     self->is_built_in = sighting->kind == PROBE_ESP_BUILT_IN;
-    Pipe *pipe = sighting->hid_path
-                     ? hid_pipe_open(sighting->hid_path, self->name, error)
-                     : usb_pipe_open(self->context, &sighting->interface, self->name, error);
+    Pipe *pipe =
+        sighting->hid_path
+            ? hid_pipe_open(sighting->hid_path, sighting->interface.packet_bytes, self->name, error)
+            : usb_pipe_open(self->context, &sighting->interface, self->name, error);
     if (!pipe)
         return FALSE;
     if (sighting->kind == PROBE_CMSIS_DAP || sighting->kind == PROBE_CMSIS_DAP_HID)

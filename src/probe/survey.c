@@ -177,6 +177,23 @@ static gboolean is_listed(const GPtrArray *sightings, const struct hid_device_in
     return FALSE;
 }
 
+/* The LPC-Link2's other interfaces have the same name. */
+static gboolean is_other_function(const struct hid_device_info *info)
+{
+    return info->vendor_id == 0x1FC9 && info->product_id == 0x0090 && info->interface_number > 0;
+}
+
+/* Reports have a fixed size, which must be known before the probe can be asked for it. That of
+ * Atmel's third generation of tools is larger than the usual. */
+static guint report_bytes_of(const struct hid_device_info *info)
+{
+    static const guint16 large[] = {0x2111, 0x2140, 0x2141, 0x2144, 0x2157, 0x2169, 0x216A, 0x2170};
+    for (guint i = 0; info->vendor_id == 0x03EB && i < G_N_ELEMENTS(large); i++)
+        if (info->product_id == large[i])
+            return 512;
+    return 64;
+}
+
 GPtrArray *survey_probes(libusb_context *context)
 {
     GPtrArray *sightings = inspect_all(context, add_if_probe, NULL);
@@ -184,12 +201,14 @@ GPtrArray *survey_probes(libusb_context *context)
     for (const struct hid_device_info *info = all; info; info = info->next) {
         g_autofree char *name = narrowed(info->product_string);
         g_autofree char *serial = narrowed(info->serial_number);
-        if (!name || !serial || !strstr(name, DAP_MARK) || is_listed(sightings, info, serial))
+        if (!name || !serial || !strstr(name, DAP_MARK) || is_listed(sightings, info, serial) ||
+            is_other_function(info))
             continue;
         Sighting *sighting = g_new(Sighting, 1);
         *sighting = (Sighting){PROBE_CMSIS_DAP_HID,      info->vendor_id,
                                info->product_id,         g_steal_pointer(&name),
-                               g_steal_pointer(&serial), .hid_path = g_strdup(info->path)};
+                               g_steal_pointer(&serial), {.packet_bytes = report_bytes_of(info)},
+                               g_strdup(info->path)};
         g_ptr_array_add(sightings, sighting);
     }
     hid_free_enumeration(all);

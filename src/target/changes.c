@@ -1,5 +1,9 @@
 #include "target/changes.h"
 
+#include "util/error.h"
+
+enum { READS_A_BATCH = 32, PATIENCE_US = 2 * G_USEC_PER_SEC };
+
 typedef struct {
     Place place;
     guint32 mask, bits; /* as they were */
@@ -10,6 +14,7 @@ typedef struct {
 struct Changes {
     DebugPort *port;
     GArray *all;
+    Place lamp; /* its address is 0 if there is no need of one */
 };
 
 Changes *changes_new(DebugPort *port)
@@ -17,6 +22,54 @@ Changes *changes_new(DebugPort *port)
     Changes *self = g_new(Changes, 1);
     *self = (Changes){port, g_array_new(FALSE, FALSE, sizeof(Change))};
     return self;
+}
+
+void changes_mind_sleep(Changes *self, Place lamp)
+{
+    self->lamp = lamp;
+}
+
+static gboolean fail_as_asleep(GError **error)
+{
+    return fail(error, "the core sleeps all the time, and its bus is off meanwhile.\nRecord while "
+                       "the firmware has work to do.");
+}
+
+static gboolean read_surely(const Changes *self, Place place, guint32 *word, GError **error)
+{
+    if (!port_read(self->port, place, word, 1, error))
+        return FALSE;
+    if (*word || !self->lamp.address)
+        return TRUE;
+    g_autoptr(Batch) batch = batch_new();
+    for (guint i = 0; i <= 2 * READS_A_BATCH; i++)
+        batch_add(batch, ACCESS_READ, i % 2 ? place : self->lamp, 1);
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+         g_get_monotonic_time() < deadline;) {
+        if (!port_run(self->port, batch, 0, error))
+            return FALSE;
+        for (guint i = 1; !batch->fault && i < 2 * READS_A_BATCH; i += 2) {
+            *word = batch_words(batch)[i];
+            if (*word || (batch_words(batch)[i - 1] && batch_words(batch)[i + 1]))
+                return TRUE;
+        }
+    }
+    return fail_as_asleep(error);
+}
+
+/* `word` is what the register was last read as. */
+static gboolean write_bits(const Changes *self, Place place, guint32 word, guint32 mask,
+                           guint32 bits, GError **error)
+{
+    for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+         g_get_monotonic_time() < deadline;) {
+        if (!port_write(self->port, place, (word & ~mask) | bits, error) ||
+            (self->lamp.address && !read_surely(self, place, &word, error)))
+            return FALSE;
+        if (!self->lamp.address || (word & mask) == bits)
+            return TRUE;
+    }
+    return fail_as_asleep(error);
 }
 
 static Change *find(const Changes *self, Place place, guint32 mask)
@@ -45,12 +98,12 @@ void changes_note(Changes *self, Place place, guint32 undo)
 gboolean changes_set_bits(Changes *self, Place place, guint32 mask, guint32 bits, GError **error)
 {
     guint32 word = 0;
-    if (!port_read(self->port, place, &word, 1, error))
+    if (!read_surely(self, place, &word, error))
         return FALSE;
     if ((word & mask) == bits)
         return TRUE;
     note(self, place, mask, word & mask);
-    return port_write(self->port, place, (word & ~mask) | bits, error);
+    return write_bits(self, place, word, mask, bits, error);
 }
 
 gboolean changes_write(Changes *self, Place place, guint32 value, Place undo_place, guint32 undo,
@@ -69,23 +122,22 @@ void changes_keep_if(Changes *self, Place place, Place witness, guint32 mask)
     }
 }
 
-static gboolean undo(DebugPort *port, const Change *change, GError **error)
+static gboolean undo(const Changes *self, const Change *change, GError **error)
 {
     guint32 word = 0;
-    if (change->witness_mask && !port_read(port, change->witness, &word, 1, error))
+    if (change->witness_mask && !port_read(self->port, change->witness, &word, 1, error))
         return FALSE;
     if (word & change->witness_mask)
         return TRUE;
-    return (change->mask == G_MAXUINT32 || port_read(port, change->place, &word, 1, error)) &&
-           port_write(port, change->place, (word & ~change->mask) | change->bits, error);
+    return (change->mask == G_MAXUINT32 || read_surely(self, change->place, &word, error)) &&
+           write_bits(self, change->place, word, change->mask, change->bits, error);
 }
 
 gboolean changes_undo(Changes *self, GError **error)
 {
     gboolean all_done = TRUE;
     for (guint i = self->all->len; i > 0; i--)
-        all_done &=
-            undo(self->port, &g_array_index(self->all, Change, i - 1), all_done ? error : NULL);
+        all_done &= undo(self, &g_array_index(self->all, Change, i - 1), all_done ? error : NULL);
     g_array_set_size(self->all, 0);
     return all_done;
 }

@@ -11,6 +11,10 @@ Changes *changes_new(DebugPort *port);
 gboolean changes_undo(Changes *changes, GError **error);
 void changes_free(Changes *changes);
 
+/* For a bus that reads 0, and may drop writes, while its core sleeps. A 0 is then believed only if
+ * the word at `lamp` is not 0 before and after it, and bits that are set are read back. */
+void changes_mind_sleep(Changes *changes, Place lamp);
+
 /* Gives the bits in `mask` the values that they have in `bits`, unless they have those already. */
 gboolean changes_set_bits(Changes *changes, Place place, guint32 mask, guint32 bits,
                           GError **error);

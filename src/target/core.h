@@ -32,6 +32,7 @@ typedef struct {
     const char *register_name;
     const char *instead; /* what would work where the register is not there */
     gboolean has_live_memory;
+    gboolean sleep_reads_zero; /* as a register does that is not there */
 
     /* Turns the register on, and fills in the core's Places. It is called again after a reset. */
     gboolean (*arm)(Core *core, GError **error);

@@ -1,4 +1,7 @@
-/* The record-PC register of Espressif's RISC-V chips, through the system bus. */
+/* The record-PC register of Espressif's RISC-V chips, through the system bus.
+ *
+ * That bus reads 0 while the core waits for an interrupt, unless the firmware keeps its clock on.
+ */
 #include "probe/riscv_port.h"
 #include "target/core.h"
 
@@ -14,6 +17,7 @@ static gboolean arm(Core *core, GError **error)
     Place enable = core_place(core, unit->enable + core->number * unit->per_core);
     core->pc = (Places){{{enable.bus, enable.address + 4}}, 1};
     core->status = (Places){{{RISCV_MODULE_BUS, RISCV_DMSTATUS}, enable}, 2};
+    changes_mind_sleep(core->changes, core_place(core, core->chip->rom));
     core->caution = ESP_SEES_A_DEBUGGER;
     return port_write(core->port, control, DMCONTROL_ACTIVE | DMCONTROL_FORGET_RESET, error) &&
            (!unit->clock || (changes_set_bits(core->changes, core_place(core, unit->clock),
@@ -26,7 +30,7 @@ static gboolean arm(Core *core, GError **error)
 static Reading decode_pc(const Core *core, const guint32 *words)
 {
     (void)core;
-    return (Reading){words[0] ? STATE_RUNNING : STATE_RESET, words[0]};
+    return (Reading){words[0] ? STATE_RUNNING : STATE_ASLEEP, words[0]};
 }
 
 /* The module's status is that of its first core. */
@@ -34,7 +38,8 @@ static CoreStatus decode_status(const Core *core, const guint32 *words)
 {
     return (CoreStatus){.is_halted = core->number == 0 && words[0] & DMSTATUS_HALTED,
                         .was_reset = (words[0] & DMSTATUS_WAS_RESET) != 0,
-                        .is_disarmed = (words[1] & RECORD_ON) != RECORD_ON};
+                        .is_asleep = words[1] == 0,
+                        .is_disarmed = words[1] && (words[1] & RECORD_ON) != RECORD_ON};
 }
 
 /* At a wfi, or behind it: nothing says which the register shows. */
@@ -55,6 +60,7 @@ const CoreKind esp_riscv_kind = {
     .register_name = "the record-PC register",
     .instead = "mcuperf has no other method for RISC-V.",
     .has_live_memory = TRUE,
+    .sleep_reads_zero = TRUE,
     .arm = arm,
     .decode_pc = decode_pc,
     .decode_status = decode_status,

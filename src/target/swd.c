@@ -22,8 +22,12 @@ static gboolean add_cores_on(Target *self, guint index, const AdiBus *bus, GErro
     guint32 cpuid = 0;
     if (!port_peek(self->port, (Place){index, CPUID}, &cpuid, error))
         return FALSE;
-    if (cortex_m_recognise(cpuid))
-        target_add_core(self, &cortex_m_kind, (Place){index, 0});
+    if (!cortex_m_recognise(cpuid))
+        return TRUE;
+    target_add_core(self, &cortex_m_kind, (Place){index, 0});
+    if (self->chip) /* its cores keep their numbers although one is missing */
+        g_array_index(self->cores, Core, self->cores->len - 1).number =
+            chip_core_number(self->chip, bus->target, index);
     return TRUE;
 }
 

@@ -3,10 +3,11 @@
 #include "target/core.h"
 #include "util/error.h"
 
+enum { WORKS_ALONE = 1, NEEDS_DEBUGGER };
 enum { DCR_DEBUGGER = 1, DSR_STOPPED = 1 << 4, PWRSTAT_WAS_RESET = 1 << 4 | 1 << 6 };
 
 /* ESP-IDF reads the bit that tells of a debugger. Nothing says whether DEBUGPC needs it, so it is
- * set only if the register is silent without. */
+ * set only if the register is silent without at the start. */
 static gboolean arm(Core *core, GError **error)
 {
     guint32 id = 0;
@@ -22,7 +23,8 @@ static gboolean arm(Core *core, GError **error)
         !core_read(core, XTENSA_DEBUGPC, &pc, error) ||
         !core_read(core, XTENSA_DCRSET, &control, error))
         return FALSE;
-    if (pc || control & DCR_DEBUGGER)
+    core->features = core->features ? core->features : pc ? WORKS_ALONE : NEEDS_DEBUGGER;
+    if (core->features == WORKS_ALONE || control & DCR_DEBUGGER)
         return TRUE;
     core->caution = ESP_SEES_A_DEBUGGER;
     return changes_write(core->changes, core_place(core, XTENSA_DCRSET), DCR_DEBUGGER,

@@ -95,8 +95,9 @@ static void reset(void)
 {
     for (Debug *unit = units; unit < units + chip.core_count; unit++) {
         unit->was_reset = true;
-        if (unit->control & C_HALT)
+        if (unit->control & C_HALT && unit->dfsr & DFSR_BKPT)
             log_set_found(&unit->control, unit->control & ~(uint32_t)C_HALT);
+        unit->control &= ~(uint32_t)C_HALT;
         if (unit->control & C_DEBUGEN && unit->demcr & VC_CORERESET)
             halt(unit, DFSR_VCATCH);
     }

@@ -14,6 +14,7 @@ enum { SBCS = 0x38, SBADDRESS0 = 0x39, SBDATA0 = 0x3C };
 #define HALTREQ BIT(31)
 enum { DMACTIVE = BIT(0), NDMRESET = BIT(1), ACKHAVERESET = BIT(28), HARTRESET = BIT(29) };
 enum { RESUMEREQ = BIT(30) };
+enum { ROM_START = 0x40000000, JUMP = 0x6F };
 enum { VERSION_0_13 = 2, AUTHENTICATED = BIT(7) };
 enum { HALTED_BITS = 3 << 8, RUNNING_BITS = 3 << 10, UNAVAILABLE_BITS = 3 << 12 };
 enum { RESUME_ACK_BITS = 3 << 16, HAVE_RESET_BITS = 3 << 18 };
@@ -51,6 +52,14 @@ static uint32_t try_bus(bool write)
         return SBERROR_ALIGNMENT;
     if (chip_take_error(EVENT_FAULT))
         return SBERROR_ADDRESS;
+    if (options.sleep_hides_bus && core_activity(&cores[0]).state == SLEEPING) {
+        dm.sbdata = 0;
+        return 0;
+    }
+    if (!write && dm.sbaddress == ROM_START) {
+        dm.sbdata = JUMP;
+        return 0;
+    }
     if (!write)
         return flag(!record_pc_read(dm.sbaddress, &dm.sbdata) &&
                         !memory_read(dm.sbaddress, &dm.sbdata),

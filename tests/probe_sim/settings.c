@@ -55,6 +55,7 @@ static void parse_option(const char *item)
         const char *name;
         bool *value;
     } switches[] = {
+        {"sleep-hides-bus", &options.sleep_hides_bus},
         {"no-pcsr", &options.no_pcsr},
         {"locked", &options.locked},
         {"denied", &options.denied},

@@ -39,6 +39,7 @@ uint8_t *settings_read_file(const char *path, size_t *size);
 typedef struct {
     bool no_pcsr, locked, denied, busy, halted, debugger, sleep_reads_ones, record_off;
     bool no_atomic, empty_reads, narsel_once, arm_state, core_off, two_cores, hides_secure;
+    bool sleep_hides_bus;
     uint32_t max_clock; /* Hz, or 0 for no limit */
     uint32_t dmi_idle;  /* clocks in Run-Test/Idle that a DMI operation needs */
 } Options;

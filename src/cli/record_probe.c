@@ -3,6 +3,7 @@
 #include "capture/relay.h"
 #include "cli/cli.h"
 #include "cli/record.h"
+#include "cli/signals.h"
 #include "util/error.h"
 
 void announce_target(const Target *target, gboolean is_endless)
@@ -27,9 +28,11 @@ static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
 
 gboolean record_probe(const ProbePlan *plan, Target *target, GError **error)
 {
-    if (plan->request.halts)
+    if (plan->request.halts) {
+        signals_refuse_suspension();
         say("--method halt stops the core for each sample. Motors, heaters, radios and watchdogs "
             "do not stop with it.");
+    }
     JournalPlan uncut = plan->journal; /* the method keeps the time itself */
     uncut.duration = INFINITY;
     Journal journal = journal_new(&uncut, 0);

@@ -25,6 +25,10 @@ struct Link {
     /* Sends what it can without waiting; the protocol repeats what matters. NULL if the link
      * leads one way only. */
     void (*write)(Link *link, const guint8 *bytes, gsize count);
+    /* Sends everything, or fails once the other side has gone or `timeout_ms` have passed; some of
+     * the bytes may have left by then. NULL where `write` is. */
+    gboolean (*send)(Link *link, const guint8 *bytes, gsize count, guint timeout_ms,
+                     GError **error);
     void (*free)(Link *link);
     guint32 baud;      /* 0 unless it is a serial port */
     gboolean is_saved; /* it replays bytes, so the host's clock says nothing about them */

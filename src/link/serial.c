@@ -148,6 +148,19 @@ static void write_serial(Link *link, const guint8 *bytes, gsize count)
         tty_write(self->pseudo, bytes, count);
 }
 
+static gboolean send_serial(Link *link, const guint8 *bytes, gsize count, guint timeout_ms,
+                            GError **error)
+{
+    SerialLink *self = (SerialLink *)link;
+    gssize sent = -1;
+    if (self->port) /* to libserialport, 0 ms mean for ever */
+        sent = sp_blocking_write(self->port, bytes, count, MAX(timeout_ms, 1));
+    else if (self->pseudo >= 0)
+        sent = tty_send(self->pseudo, bytes, count, timeout_ms);
+    return sent == (gssize)count ||
+           fail(error, "%s %s.", self->path, sent < 0 ? "has gone" : "takes no more data");
+}
+
 static void free_serial(Link *link)
 {
     SerialLink *self = (SerialLink *)link;
@@ -163,8 +176,11 @@ Link *serial_link_open(const char *target, const LinkOptions *options, GError **
     if (at && !parse_rate("the baud rate in --from", at + 1, G_MAXINT32, &baud, error))
         return NULL;
     SerialLink *self = g_new0(SerialLink, 1);
-    self->link =
-        (Link){.read = read_serial, .write = write_serial, .free = free_serial, .baud = baud};
+    self->link = (Link){.read = read_serial,
+                        .write = write_serial,
+                        .send = send_serial,
+                        .free = free_serial,
+                        .baud = baud};
     self->path = at ? g_strndup(target, (gsize)(at - target)) : g_strdup(target);
     self->options = *options;
     self->pseudo = -1;

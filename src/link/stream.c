@@ -1,4 +1,6 @@
 /* Links over GIO streams: the common part, and tcp: and file:. */
+#include <gio/gnetworking.h>
+
 #include "link/kinds.h"
 #include "util/error.h"
 
@@ -67,6 +69,45 @@ static void write_stream(Link *link, const guint8 *bytes, gsize count)
                                                NULL);
 }
 
+static gboolean raise_flag_when_ready(GObject *stream, gpointer flag)
+{
+    (void)stream;
+    return raise_flag(flag);
+}
+
+static void await_room(GPollableOutputStream *output, const gboolean *late)
+{
+    gboolean ready = FALSE;
+    g_autoptr(GSource) source = g_pollable_output_stream_create_source(output, NULL);
+    g_source_set_callback(source, G_SOURCE_FUNC(raise_flag_when_ready), &ready, NULL);
+    g_source_attach(source, NULL);
+    while (!ready && !*late)
+        g_main_context_iteration(NULL, TRUE);
+    g_source_destroy(source);
+}
+
+static gboolean send_stream(Link *link, const guint8 *bytes, gsize count, guint timeout_ms,
+                            GError **error)
+{
+    GPollableOutputStream *output = G_POLLABLE_OUTPUT_STREAM(((StreamLink *)link)->streams.output);
+    g_autoptr(GError) cause = NULL;
+    gboolean late = FALSE;
+    guint timer = g_timeout_add(timeout_ms, raise_flag, &late);
+    gsize sent = 0;
+    while (sent < count && !late && !cause) {
+        gssize taken = g_pollable_output_stream_write_nonblocking(output, bytes + sent,
+                                                                  count - sent, NULL, &cause);
+        sent += (gsize)MAX(taken, 0);
+        if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK)) {
+            g_clear_error(&cause);
+            await_room(output, &late);
+        }
+    }
+    g_source_remove(timer);
+    return sent == count || fail(error, "the link failed: %s.",
+                                 cause ? cause->message : "the other side takes no more data");
+}
+
 static void free_stream(Link *link)
 {
     StreamLink *self = (StreamLink *)link;
@@ -90,8 +131,10 @@ static void free_stream(Link *link)
 Link *stream_link_new(const Streams *streams)
 {
     StreamLink *self = g_new0(StreamLink, 1);
-    self->link = (Link){
-        .read = read_stream, .write = streams->output ? write_stream : NULL, .free = free_stream};
+    self->link = (Link){.read = read_stream,
+                        .write = streams->output ? write_stream : NULL,
+                        .send = streams->output ? send_stream : NULL,
+                        .free = free_stream};
     self->streams = *streams;
     self->cancel = g_cancellable_new();
     return &self->link;
@@ -114,7 +157,10 @@ Link *tcp_link_open(const char *target, GError **error)
                    target, cause->message);
         return NULL;
     }
-    g_socket_set_timeout(g_socket_connection_get_socket(connection), 0);
+    GSocket *socket = g_socket_connection_get_socket(connection);
+    g_socket_set_timeout(socket, 0);
+    /* A small request must not wait for the acknowledgement of the one before. */
+    g_socket_set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1, NULL);
     GIOStream *both = G_IO_STREAM(connection);
     return stream_link_new(&(Streams){.input = g_object_ref(g_io_stream_get_input_stream(both)),
                                       .output = g_object_ref(g_io_stream_get_output_stream(both)),

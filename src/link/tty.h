@@ -21,3 +21,6 @@ gssize tty_read(int fd, guint8 *bytes, gsize capacity, guint timeout_ms);
 
 /* Sends what it can without waiting. */
 void tty_write(int fd, const guint8 *bytes, gsize count);
+
+/* Returns the bytes sent, too few only after the timeout, or -1 once the other side has closed. */
+gssize tty_send(int fd, const guint8 *bytes, gsize count, guint timeout_ms);

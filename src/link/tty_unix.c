@@ -63,3 +63,21 @@ void tty_write(int fd, const guint8 *bytes, gsize count)
 {
     G_GNUC_UNUSED ssize_t written = write(fd, bytes, count);
 }
+
+gssize tty_send(int fd, const guint8 *bytes, gsize count, guint timeout_ms)
+{
+    gint64 deadline = g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND;
+    gsize sent = 0;
+    while (TRUE) {
+        ssize_t taken = write(fd, bytes + sent, count - sent);
+        if (taken < 0 && errno != EAGAIN && errno != EINTR)
+            return -1;
+        sent += (gsize)MAX(taken, 0);
+        gint64 left_ms = (deadline - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
+        if (sent == count || left_ms <= 0)
+            return (gssize)sent;
+        struct pollfd waiting = {.fd = fd, .events = POLLOUT};
+        if (poll(&waiting, 1, (int)left_ms) > 0 && waiting.revents & POLLHUP)
+            return -1;
+    }
+}

@@ -63,14 +63,19 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
         (stacks && !port_wait(port, first, error)))
         return FALSE;
     gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_COUNT, &stop->halted);
-    if (has_stack)
+    if (has_stack) {
         stop_plan_stack(live, core, stop, (guint32)stop->halted.registers[ROLE_STACK]);
+        batch_add(stop->stack, ACCESS_READ, core_place(core, DHCSR), 1);
+    }
     batch_add(stop->stack, ACCESS_WRITE, core_place(core, DHCSR), running);
     if (!port_submit(port, stop->stack, error) || !port_wait(port, stop->stack, error) ||
         (stop->stack->fault && !insist_on_resuming(core, running, error)))
         return FALSE;
     stop->ticks = live_now(live) - began;
 
+    /* A reset lets the core go, and it then overwrites its stack. */
+    if (has_stack && !stop->stack->fault)
+        has_stack = (batch_words(stop->stack)[stop->snapshot.count] & DHCSR_HALTED) != 0;
     stop->halted.has_registers =
         has_stack == stacks && take_registers(second, ROLE_PC, others, &stop->halted);
     if (stop->halted.has_registers && live->tasks)

@@ -103,9 +103,8 @@ static gboolean can_run(CpuFamily cpu, Machine machine)
            machine == machines[cpu][1];
 }
 
-static gboolean check_images(Live *self, GError **error)
+static gboolean check_images(Live *self, const Core *core, GError **error)
 {
-    const Core *core = self->cores->pdata[0];
     const GPtrArray *files = self->request->images->files;
     const Object *first = files->len ? files->pdata[0] : NULL;
     if (!first)
@@ -135,12 +134,19 @@ static gboolean check_images(Live *self, GError **error)
     return refuse_unless_forced(self, what, error);
 }
 
+gboolean live_check_firmware(Live *self, GError **error)
+{
+    Core *core = &g_array_index(self->target->cores, Core, 0);
+    return (!core->kind->arm(core, NULL) || check_running(self, core, error)) &&
+           check_images(self, core, error);
+}
+
 gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink,
                    CoreCheck check, GError **error)
 {
     *self = (Live){target, request, sink, g_ptr_array_new(), .random = g_rand_new()};
     if ((!request->halts && !target_check_live(target, error)) ||
-        !choose_cores(self, check, error) || !check_images(self, error))
+        !choose_cores(self, check, error) || !check_images(self, self->cores->pdata[0], error))
         return FALSE;
     const Core *core = self->cores->pdata[0];
     if (request->tasks && !(self->tasks = tasks_new(request->images, core, error)))

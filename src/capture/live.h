@@ -56,6 +56,9 @@ typedef gboolean (*CoreCheck)(Live *live, Core *core, GError **error);
 gboolean live_open(Live *live, Target *target, const LiveRequest *request, EventSink *sink,
                    CoreCheck check, GError **error);
 
+/* Only the check of the images, and that the first core runs. It needs the first three members. */
+gboolean live_check_firmware(Live *live, GError **error);
+
 /* Starts the clock. */
 gboolean live_start(Live *live, MethodEvent method, GError **error);
 

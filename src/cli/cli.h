@@ -11,6 +11,7 @@
 /* Each takes its arguments with its own name first. */
 gboolean command_record(char **arguments, GError **error);
 gboolean command_report(char **arguments, GError **error);
+gboolean command_doctor(char **arguments, GError **error);
 gboolean command_export(char **arguments, GError **error);
 gboolean command_import(char **arguments, GError **error);
 gboolean command_addr2line(char **arguments, GError **error);

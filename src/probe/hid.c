@@ -16,6 +16,7 @@ typedef struct {
 static gboolean send_report(Pipe *pipe, const guint8 *bytes, gsize size, GError **error)
 {
     guint8 report[1 + LARGEST_REPORT_BYTES] = {0};
+    transcript_note(pipe->transcript, TRUE, bytes, size);
     memcpy(report + 1, bytes, MIN(size, pipe->packet_bytes));
     return hid_write(((HidPipe *)pipe)->device, report, 1 + pipe->packet_bytes) >= 0 ||
            fail_as_unplugged(error);
@@ -29,6 +30,7 @@ static gboolean receive(Pipe *pipe, Cursor *bytes, guint timeout_ms, GError **er
     if (size < 0) /* a signal interrupts the wait, and only a second failure means more */
         size = hid_read_timeout(self->device, self->report, sizeof self->report, (int)timeout_ms);
     *bytes = cursor_over(self->report, (gsize)MAX(size, 0));
+    transcript_note(pipe->transcript, FALSE, bytes->at, cursor_left(bytes));
     return size >= 0 || fail_as_unplugged(error);
 }
 

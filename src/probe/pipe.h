@@ -1,6 +1,7 @@
 /* The two directions of a probe's USB interface. */
 #pragma once
 
+#include "link/transcript.h"
 #include "util/cursor.h"
 
 enum { PROBE_PATIENCE_MS = 2000 };
@@ -18,7 +19,8 @@ struct Pipe {
     gboolean (*expect)(Pipe *pipe, guint size, GError **error);
     /* Waits for what was sent. */
     void (*free)(Pipe *pipe);
-    guint packet_bytes; /* of the endpoints */
+    guint packet_bytes;     /* of the endpoints */
+    Transcript *transcript; /* or NULL */
 };
 
 gboolean fail_as_silent(GError **error);

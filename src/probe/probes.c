@@ -81,7 +81,10 @@ static gboolean open_ftdi(Probe *self, const char *source, GError **error)
                      ? usb_pipe_open(self->context, &sighting->interface, "the FTDI chip", error)
                      : NULL;
     self->name = g_strdup("FTDI");
-    return pipe && (self->cable = ftdi_open(pipe, &board, error));
+    if (!pipe)
+        return FALSE;
+    pipe->transcript = self->transcript;
+    return (self->cable = ftdi_open(pipe, &board, error)) != NULL;
 }
 
 static gboolean open_usb(Probe *self, const char *serial, GError **error)
@@ -103,14 +106,16 @@ static gboolean open_usb(Probe *self, const char *serial, GError **error)
             : usb_pipe_open(self->context, &sighting->interface, self->name, error);
     if (!pipe)
         return FALSE;
+    pipe->transcript = self->transcript;
     if (sighting->kind == PROBE_CMSIS_DAP || sighting->kind == PROBE_CMSIS_DAP_HID)
         return (self->dap = dap_open(pipe, error)) != NULL;
     return (self->cable = esp_usb_jtag_open(pipe, !self->is_built_in, error)) != NULL;
 }
 
-Probe *probe_open(const char *source, GError **error)
+Probe *probe_open(const char *source, Transcript *transcript, GError **error)
 {
     g_autoptr(Probe) self = g_new0(Probe, 1);
+    self->transcript = transcript;
     int result = libusb_init(&self->context);
     if (result != 0) {
         self->context = NULL;

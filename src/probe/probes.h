@@ -12,6 +12,7 @@ typedef struct {
     gboolean is_built_in; /* to an ESP chip */
 
     /* Private. */
+    Transcript *transcript;
     struct libusb_context *context;
 } Probe;
 
@@ -20,6 +21,6 @@ gboolean source_is_probe(const char *source);
 
 /* NULL stands for usb. Only an FTDI chip that `source` names is ever opened. Returns NULL on
  * failure. */
-Probe *probe_open(const char *source, GError **error);
+Probe *probe_open(const char *source, Transcript *transcript, GError **error);
 void probe_free(Probe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Probe, probe_free)

@@ -92,6 +92,7 @@ static void transfer_free(gpointer transfer)
 static gboolean send_bytes(Pipe *pipe, const guint8 *bytes, gsize size, GError **error)
 {
     UsbPipe *self = (UsbPipe *)pipe;
+    transcript_note(pipe->transcript, TRUE, bytes, size);
     struct libusb_transfer *transfer = libusb_alloc_transfer(0);
     libusb_fill_bulk_transfer(transfer, self->handle, self->interface.out, g_memdup2(bytes, size),
                               (int)size, write_finished, self, 0);
@@ -130,6 +131,7 @@ static gboolean receive(Pipe *pipe, Cursor *bytes, guint timeout_ms, GError **er
         return check_status(self->write_status, error);
     self->next = (self->next + 1) % QUEUED_READS;
     *bytes = cursor_over(read->transfer->buffer, (gsize)read->transfer->actual_length);
+    transcript_note(pipe->transcript, FALSE, bytes->at, cursor_left(bytes));
     return check_status(read->transfer->status, error);
 }
 

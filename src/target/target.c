@@ -73,7 +73,8 @@ static gboolean check_strap(const TargetRequest *request, GError **error)
 
 static gboolean probe_connect(Target *self, const TargetRequest *request, GError **error)
 {
-    if (!check_strap(request, error) || !(self->probe = probe_open(request->source, error)))
+    if (!check_strap(request, error) ||
+        !(self->probe = probe_open(request->source, request->transcript, error)))
         return FALSE;
     self->through = g_strdup(self->probe->name);
     Cable *cable = self->probe->cable;

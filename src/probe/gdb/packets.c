@@ -3,7 +3,7 @@
 #include "util/error.h"
 
 enum { INTERRUPT = 0x03, ESCAPE = '}', ESCAPE_BITS = 0x20, REPEAT = '*', REPEAT_BIAS = 29 };
-enum { TRAILER_BYTES = 3, MOST_PACKET_BYTES = 1 << 20, MOST_NOISE_BYTES = 4096 };
+enum { SEND_MS = 2000, TRAILER_BYTES = 3, MOST_PACKET_BYTES = 1 << 20, MOST_NOISE_BYTES = 4096 };
 
 Packets packets_new(Link *link, const char *name, Transcript *transcript)
 {
@@ -11,12 +11,18 @@ Packets packets_new(Link *link, const char *name, Transcript *transcript)
                      g_string_new(""), .owes_ack = TRUE};
 }
 
+static gboolean fail_as_closed(const Packets *self, GError **error)
+{
+    if (self->noise)
+        return packets_fail_as_silent(self, error);
+    return fail(error, "%s has closed the connection.\nIts own log should say why.", self->name);
+}
+
 static gboolean put(Packets *self, const char *bytes, gsize size, GError **error)
 {
     transcript_note(self->transcript, TRUE, (const guint8 *)bytes, size);
-    (void)error;
-    self->link->write(self->link, (const guint8 *)bytes, size);
-    return TRUE;
+    return self->link->send(self->link, (const guint8 *)bytes, size, SEND_MS, NULL) ||
+           fail_as_closed(self, error);
 }
 
 static gboolean pay_ack(Packets *self, GError **error)
@@ -77,11 +83,7 @@ static gboolean fill(Packets *self, gint64 deadline, GError **error)
     gint64 left_ms = (MAX(deadline - g_get_monotonic_time(), 0) + 999) / 1000;
     LinkStatus status = self->link->read(self->link, self->in, (guint)left_ms, error);
     transcript_note(self->transcript, FALSE, self->in->data + had, self->in->len - had);
-    if (status == LINK_OPEN || status == LINK_FAILED)
-        return status == LINK_OPEN;
-    if (self->noise)
-        return packets_fail_as_silent(self, error);
-    return fail(error, "%s has closed the connection.\nIts own log should say why.", self->name);
+    return status == LINK_OPEN || (status != LINK_FAILED && fail_as_closed(self, error));
 }
 
 /* Takes what comes before the next packet. */

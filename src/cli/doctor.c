@@ -1,0 +1,275 @@
+/* mcuperf doctor */
+#include <libusb.h>
+
+#include "capture/rtt.h"
+#include "capture/trial.h"
+#include "cli/cli.h"
+#include "cli/findings.h"
+#include "cli/signals.h"
+#include "cli/source_options.h"
+#include "util/error.h"
+#include "util/text.h"
+
+#define DEFAULT_REPORT "mcuperf-doctor.txt"
+
+typedef struct {
+    char **paths, *output;
+    gboolean reports;
+    SourceOptions from;
+    TargetRequest request;
+    LinkOptions lines;
+
+    GString *findings;
+    Images *images;
+    const char *best; /* the flags for the best method that works, or NULL */
+} Doctor;
+
+static void doctor_clear(Doctor *self)
+{
+    g_strfreev(self->paths);
+    g_free(self->output);
+    source_options_clear(&self->from);
+    g_string_free(self->findings, TRUE);
+    g_clear_pointer(&self->images, images_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Doctor, doctor_clear)
+
+/* Frees `reason`. */
+static void add_failure(const Doctor *self, const char *subject, GError *reason)
+{
+    findings_add(self->findings, FOUND_BAD, subject, "%s", reason->message);
+    g_error_free(reason);
+}
+
+/* Methods are tried from the best to the worst. */
+static void offer(Doctor *self, const char *flags)
+{
+    self->best = self->best ? self->best : flags;
+}
+
+static void check_images(Doctor *self)
+{
+    GError *reason = NULL;
+    self->images = images_new();
+    if (!images_add_arguments(self->images, self->paths, &reason) ||
+        !images_finish(self->images, &reason)) {
+        findings_heading(self->findings, "Images");
+        add_failure(self, "file", reason);
+        images_free(self->images);
+        images_finish(self->images = images_new(), NULL);
+        g_clear_pointer(&self->paths, g_strfreev);
+    } else if (!self->paths) {
+        findings_heading(self->findings, "Images");
+        findings_add(
+            self->findings, FOUND_NOTE, "file",
+            "none was given, so addresses would have no names.\nPass the firmware's ELF file.");
+    }
+    for (guint i = 0; i < self->images->all->len; i++)
+        findings_add_image(self->findings, self->images->all->pdata[i], i == 0);
+    for (guint i = 0; i < self->images->warnings->len; i++)
+        findings_add(self->findings, FOUND_NOTE, "file", "%s",
+                     (const char *)self->images->warnings->pdata[i]);
+}
+
+/* Takes over `link`, or if that is NULL, `reason`. */
+static void check_agent(Doctor *self, Link *link, GError *reason, const char *flags)
+{
+    g_autoptr(Link) owned = link;
+    g_auto(Trial) trial = {0};
+    if (!owned || !trial_of_agent(owned, self->from.source ? self->from.source : "usb",
+                                  self->images, signals_stop_requested, &trial, &reason)) {
+        add_failure(self, "agent", reason);
+        return;
+    }
+    findings_add(self->findings, FOUND_GOOD, "agent", "%s samples a second, %s",
+                 grouped((guint64)trial.per_second).text,
+                 trial.with_stacks
+                     ? "with call stacks"
+                     : "of the PC only.\nFor call stacks, set `detail` to MCUPERF_STACKS.");
+    offer(self, flags);
+}
+
+static void check_stream(Doctor *self)
+{
+    GError *reason = NULL;
+    Link *link = link_open(self->from.source, &self->lines, &reason);
+    if (!link) {
+        add_failure(self, "stream", reason);
+        return;
+    }
+    findings_add(self->findings, FOUND_GOOD, "stream", "it opens");
+    findings_heading(self->findings, "Methods");
+    check_agent(self, link, NULL, "");
+    findings_add(self->findings, FOUND_NOTE, "pc, halt",
+                 "these need a probe or a debug server as the source.");
+}
+
+static void check_ring(Doctor *self, Target *target)
+{
+    GError *reason = NULL;
+    if (rtt_find(self->images) && target->port->needs_halt) {
+        findings_add(self->findings, FOUND_NOTE, "agent",
+                     "not tried, since this server reads its ring only by halting.\n--at-end does "
+                     "that once.");
+        offer(self, " --at-end");
+        return;
+    }
+    Link *link = rtt_link_open(target, self->images, &reason);
+    check_agent(self, link, reason, "");
+}
+
+static void check_pc(Doctor *self, Target *target)
+{
+    GError *reason = NULL;
+    g_auto(Trial) trial = {0};
+    if (!trial_of_pc(target, signals_stop_requested, &trial, &reason)) {
+        add_failure(self, "pc", reason);
+        return;
+    }
+    findings_add(self->findings, FOUND_GOOD, "pc", "about %s samples a second",
+                 grouped((guint64)trial.per_second / 100 * 100).text);
+    for (guint i = 0; i < trial.notices->len; i++)
+        findings_add(self->findings, FOUND_NOTE, "pc", "%s", (const char *)trial.notices->pdata[i]);
+    offer(self, rtt_find(self->images) ? " --method pc" : "");
+
+    Tasks *tasks = tasks_new(self->images, &g_array_index(target->cores, Core, 0), &reason);
+    if (!tasks) {
+        add_failure(self, "pc --tasks", reason);
+        return;
+    }
+    const char *lack = tasks_lack(tasks);
+    findings_add(self->findings, lack ? FOUND_NOTE : FOUND_GOOD, "pc --tasks", "%s",
+                 lack ? lack : "the kernel and its tasks' names were found");
+    tasks_free(tasks);
+}
+
+static void check_halt(Doctor *self, const Target *target)
+{
+    GError *reason = NULL;
+    const Core *core = &g_array_index(target->cores, Core, 0);
+    if (!halt_check(core, FALSE, &reason)) {
+        add_failure(self, "halt", reason);
+        return;
+    }
+    gboolean has_stacks = self->paths && halt_check(core, TRUE, NULL);
+    gboolean is_biased = target->port->control && target->port->control->is_biased;
+    findings_add(self->findings, FOUND_NOTE, "halt",
+                 "not tried, since it stops the core. It should give %s%s.",
+                 has_stacks ? "call stacks" : "the PC", is_biased ? ", with biased shares" : "");
+    offer(self, has_stacks ? " --method halt -g" : " --method halt");
+}
+
+/* No method is of use with the wrong image, or on a core that stands still. */
+static gboolean check_firmware(const Doctor *self, Target *target)
+{
+    GError *reason = NULL;
+    g_auto(Trial) trial = {0};
+    if (target->port->needs_halt)
+        return TRUE;
+    if (!trial_of_firmware(target, self->images, &trial, &reason)) {
+        add_failure(self, "firmware", reason);
+        return FALSE;
+    }
+    if (!trial.is_unverified)
+        findings_add(self->findings, FOUND_GOOD, "firmware", "the board runs this image");
+    for (guint i = 0; i < trial.notices->len; i++)
+        findings_add(self->findings, FOUND_NOTE, "firmware", "%s",
+                     (const char *)trial.notices->pdata[i]);
+    return TRUE;
+}
+
+static void check_target(Doctor *self)
+{
+    GError *reason = NULL;
+    self->request.images = self->images;
+    g_autoptr(Target) target = target_open(&self->request, &reason);
+    if (!target) {
+        add_failure(self, "chip", reason);
+        return;
+    }
+    g_autofree char *found = target_describe(target);
+    findings_add(self->findings, FOUND_GOOD, "chip", "%s; %u core%s", found, target->cores->len,
+                 plural(target->cores->len));
+    if (target->port->control)
+        findings_add(self->findings, FOUND_NOTE, "chip",
+                     "a GDB server halts the core on attaching. It runs again.");
+    if (!check_firmware(self, target))
+        return;
+    findings_heading(self->findings, "Methods");
+    check_ring(self, target);
+    check_pc(self, target);
+    check_halt(self, target);
+}
+
+static void recommend(const Doctor *self)
+{
+    g_autoptr(GString) command = g_string_new("mcuperf record");
+    for (char **path = self->paths; path && *path; path++)
+        append_shell_word(command, *path);
+    source_options_append(&self->from, command);
+    findings_heading(self->findings, "The best way to record%s:\n  %s%s -d 10s",
+                     strstr(self->best, "halt") ? ", though it stops the core for each sample" : "",
+                     command->str, self->best);
+}
+
+static gboolean write_report(const Doctor *self, char **arguments, const Transcript *transcript,
+                             GError **error)
+{
+    const char *path = self->output ? self->output : DEFAULT_REPORT;
+    const struct libusb_version *usb = libusb_get_version();
+    g_autofree char *system = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+    g_autoptr(GString) report = g_string_new("");
+    g_string_printf(report, "mcuperf " MCUPERF_VERSION " on %s, with libusb %u.%u.%u\n$ mcuperf",
+                    system ? system : "an unknown system", usb->major, usb->minor, usb->micro);
+    for (; *arguments; arguments++)
+        append_shell_word(report, *arguments);
+    g_string_append_printf(
+        report, "\n\n%s\nTraffic, without that which has the firmware's code or data:\n%s",
+        self->findings->str, transcript->text->str);
+    if (!write_result(report, path, error))
+        return FALSE;
+    say("wrote %s. It has file names, serial numbers and sampled addresses, but none of the "
+        "firmware.",
+        path);
+    return TRUE;
+}
+
+static gboolean parse_options(char **arguments, Doctor *self, GError **error)
+{
+    const GOptionEntry options[] = {{"report", 0, 0, G_OPTION_ARG_NONE, &self->reports,
+                                     "Also write a file for a bug report, with the probe's traffic",
+                                     NULL},
+                                    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
+                                     "Write that here (" DEFAULT_REPORT ")", "FILE"},
+                                    {0}};
+    const Usage usage = {
+        "[IMAGE...]",
+        "Checks the images, the link, the chip and each method, and ends with the best way "
+        "to\nrecord. It halts nothing, unless a GDB server does so on attaching.",
+        "Examples:\n  mcuperf doctor firmware.elf\n  mcuperf doctor firmware.elf --from openocd "
+        "--report\n",
+        options, self->from.entries};
+    source_options_init(&self->from);
+    return parse_arguments(arguments, &usage, &self->paths, error) &&
+           REFUSE("--report", error, {"-o", self->output && !self->reports}) &&
+           check_not_an_input(self->output ? self->output : DEFAULT_REPORT, self->paths, error) &&
+           source_options_parse(&self->from, &self->request, &self->lines, error);
+}
+
+gboolean command_doctor(char **arguments, GError **error)
+{
+    g_auto(Doctor) self = {.findings = g_string_new("")};
+    if (!parse_options(arguments, &self, error))
+        return FALSE;
+    g_autoptr(GString) traffic = g_string_new("");
+    Transcript transcript = {traffic};
+    self.request.transcript = self.reports ? &transcript : NULL;
+    signals_defer_stop();
+    check_images(&self);
+    findings_heading(self.findings, "Source %s", self.from.source ? self.from.source : "usb");
+    (source_options_name_target(&self.from) ? check_target : check_stream)(&self);
+    if (self.best)
+        recommend(&self);
+    return (!self.reports || write_report(&self, arguments, &transcript, error)) &&
+           (self.best || fail(error, "no method works with this set-up. The reasons are above."));
+}

@@ -1,0 +1,102 @@
+#include "cli/findings.h"
+
+#include <stdio.h>
+
+#include "util/text.h"
+
+static void put(GString *findings, const char *text)
+{
+    g_autofree char *harmless = text_printable(text, -1, "\n");
+    g_string_append(findings, harmless);
+    (void)fputs(harmless, stdout);
+    (void)fflush(stdout);
+}
+
+void findings_heading(GString *findings, const char *format, ...)
+{
+    g_autoptr(GString) line = g_string_new(findings->len ? "\n" : "");
+    va_list values;
+    va_start(values, format);
+    g_string_append_vprintf(line, format, values);
+    va_end(values);
+    put(findings, g_string_append_c(line, '\n')->str);
+}
+
+void findings_add(GString *findings, Outcome outcome, const char *subject, const char *format, ...)
+{
+    static const char *const marks[] = {
+        [FOUND_GOOD] = "ok", [FOUND_NOTE] = "note", [FOUND_BAD] = "no"};
+    g_autoptr(GString) line = g_string_new("");
+    g_string_printf(line, "  %-6s%-13s", marks[outcome], subject);
+    g_autofree char *indent = g_strdup_printf("\n%*s", (int)line->len, "");
+    va_list values;
+    va_start(values, format);
+    g_string_append_vprintf(line, format, values);
+    va_end(values);
+    g_string_replace(line, "\n", indent, 0);
+    put(findings, g_string_append_c(line, '\n')->str);
+}
+
+gboolean image_has_agent(const Image *image)
+{
+    return object_find_symbol(image->names, "mcuperf_interrupt") != NULL;
+}
+
+typedef struct {
+    guint functions, with_lines, with_rules;
+} Census;
+
+static Census take_census(Image *image)
+{
+    Census census = {0};
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(Location));
+    const GArray *symbols = image->names->symbols;
+    for (guint i = 0; i < symbols->len; i++) {
+        const Function *function =
+            symbols_function_at(image->symbols, g_array_index(symbols, RawSymbol, i).address);
+        FrameRule rule;
+        if (!function || !g_hash_table_add(seen, (gpointer)function))
+            continue;
+        source_locate(image_source(image), function->start, locations);
+        census.functions++;
+        census.with_lines += g_array_index(locations, Location, 0).file ? 1 : 0;
+        census.with_rules +=
+            frame_rules_at(image_frame_rules(image), function->start, 0, &rule) ? 1 : 0;
+    }
+    return census;
+}
+
+void findings_add_image(GString *findings, Image *image, gboolean is_first)
+{
+    Census census = take_census(image);
+    findings_heading(findings, "Image %s", image->path);
+    findings_add(findings, FOUND_GOOD, "symbols", "%s function%s", grouped(census.functions).text,
+                 plural(census.functions));
+    if (census.with_lines)
+        findings_add(findings, FOUND_GOOD, "lines", "for %s of them",
+                     grouped(census.with_lines).text);
+    else
+        findings_add(
+            findings, FOUND_NOTE, "lines",
+            "none, so reports name only functions.\nBuild with -g, which changes no code.");
+    if (census.with_rules)
+        findings_add(findings, FOUND_GOOD, "frame rules", "for %s of them",
+                     grouped(census.with_rules).text);
+    else if (object_has_code_bytes(image->code))
+        findings_add(findings, FOUND_NOTE, "frame rules",
+                     "none, so stacks rest on reading the code.\nBuild with -g to add them.");
+    else
+        findings_add(findings, FOUND_BAD, "frame rules",
+                     "none, and no code, so there can be no stacks.\nPass the ELF, or the "
+                     ".bin@ADDRESS beside this file.");
+    g_autofree char *damage = image_damage(image);
+    if (damage)
+        findings_add(findings, FOUND_NOTE, "DWARF", "%s", damage);
+    if (image_has_agent(image))
+        findings_add(findings, FOUND_GOOD, "agent", "linked in%s",
+                     object_find_symbol(image->names, "mcuperf_rtt") ? ", with its RTT link" : "");
+    else if (is_first)
+        findings_add(findings, FOUND_NOTE, "agent",
+                     "not linked in. It gives call stacks without halting; see agent.md.");
+}

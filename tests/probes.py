@@ -46,7 +46,7 @@ def is_allowed(write, simulation, controls):
     return write.address in DEBUG_REGISTERS[write.space[:3]] | (RUN_CONTROL if controls else set())
 
 
-def record(*arguments, status=0, as_typed=False, changes=(), **settings):
+def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), **settings):
     """`changes` names what may be left other than it was found, or is None if anything may."""
     simulation = Simulation(log=Path("probe.log"), **settings)
     simulation.log.write_text("")
@@ -54,7 +54,7 @@ def record(*arguments, status=0, as_typed=False, changes=(), **settings):
                      status=status, env=simulation.environment())
     assert result.stdout == ""
     log = Log(simulation.log)
-    assert (log.hazards, log.resets) == ([], [])
+    assert set(log.hazards) <= set(hazards) and not log.resets
     assert "halt" in arguments or not log.of("halt")
     controls = "halt" in arguments or "--resume" in arguments
     assert [write for write in log.writes if not is_allowed(write, simulation, controls)] == []

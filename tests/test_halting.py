@@ -87,7 +87,8 @@ def test_the_core_runs_on_whatever_happens_during_a_halt(halt, calls, event):
     """At this rate the core is halted for most of the time."""
     for moment in range(40):
         halt("-F", "1000", "-d", "1s" if event == "sigint" else "200ms",
-             events=[f"{event}@{200 + moment / 10}"])
+             events=[f"{event}@{200 + moment / 10}"],
+             hazards=["DCRSR written while the core runs"] * (event == "reset"))
         assert untrue_stacks(calls) == []
 
 

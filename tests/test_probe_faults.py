@@ -128,6 +128,13 @@ def test_trouble_at_any_moment_of_the_start_does_no_harm(probe, chip, event):
         record("-d", "20ms", probe=probe, chip=chip, events=[f"{event}@{moment}"], status=None)
 
 
+def test_an_xtensas_last_read_in_a_round_is_checked_too():
+    trace = write_script(Path("script"), [Step(1, pc=0x1000)])
+    record("-d", "20s", probe="esp-usb-jtag", chip="esp32s3", trace=trace, trace1=trace,
+           events=[f"parity@{200 + 23 * i}" for i in range(800)])
+    assert [name.split()[0] for name in column(report("--by", "address"))] == ["0x00001000"]
+
+
 @pytest.mark.parametrize("event", ["wait", "parity"])
 def test_a_command_that_is_cut_short_sends_no_write_astray(event):
     """Each sample of this core changes the access port's bank."""

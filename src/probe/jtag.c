@@ -68,6 +68,18 @@ void jtag_pause(const Chain *chain, guint clocks)
     chain->cable->move(chain->cable, 0, clocks);
 }
 
+/* Gives FALSE if the batch needs none for that TAP. */
+static gboolean closing_access(const JtagPort *self, const Batch *batch, guint tap, Access *closing)
+{
+    *closing = (Access){ACCESS_READ, {tap, self->closing_address}, {1}};
+    for (guint i = 0; self->closing_address && i < batch->accesses->len; i++) {
+        const Access *access = &g_array_index(batch->accesses, Access, i);
+        if (access->kind != ACCESS_PAUSE && access->place.bus == tap)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean submit(DebugPort *port, Batch *batch, GError **error)
 {
     JtagPort *self = (JtagPort *)port;
@@ -78,6 +90,10 @@ static gboolean submit(DebugPort *port, Batch *batch, GError **error)
         else
             self->encode(self, access);
     }
+    Access closing;
+    for (guint tap = 0; tap < self->chain.count; tap++)
+        if (closing_access(self, batch, tap, &closing))
+            self->encode(self, &closing);
     g_queue_push_tail(&self->under_way, batch);
     return self->chain.cable->flush(self->chain.cable, error);
 }
@@ -93,6 +109,12 @@ static gboolean finish_oldest(JtagPort *self, GError **error)
         if (access->kind != ACCESS_PAUSE)
             captures = self->decode(self, access, captures, batch);
     }
+    guint wanted = batch->words->len;
+    Access closing;
+    for (guint tap = 0; tap < self->chain.count; tap++)
+        if (closing_access(self, batch, tap, &closing))
+            captures = self->decode(self, &closing, captures, batch);
+    g_array_set_size(batch->words, wanted);
     batch_finish(batch);
     return TRUE;
 }

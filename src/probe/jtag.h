@@ -40,6 +40,9 @@ struct JtagPort {
     /* Takes as many captures as `encode` asked for, and returns where the next access's start. */
     const guint64 *(*decode)(JtagPort *port, const Access *access, const guint64 *captures,
                              Batch *batch);
+    /* Where an access's status comes only with the next: an address that a batch reads last on each
+     * of its buses. Otherwise 0. */
+    guint32 closing_address;
     GQueue under_way; /* Batches */
     GArray *captures;
 };

@@ -86,8 +86,10 @@ static void xtensa_port_free(DebugPort *port)
 DebugPort *xtensa_port_open(const Chain *chain, GError **error)
 {
     XtensaPort *self = g_new(XtensaPort, 1);
-    *self = (XtensaPort){
-        {{.recover = recover, .free = xtensa_port_free}, .encode = encode, .decode = decode}};
+    *self = (XtensaPort){{{.recover = recover, .free = xtensa_port_free},
+                          .encode = encode,
+                          .decode = decode,
+                          .closing_address = XTENSA_OCDID}};
     jtag_port_init(&self->jtag, chain);
     if (!recover(&self->jtag.port, error)) {
         xtensa_port_free(&self->jtag.port);

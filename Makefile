@@ -26,23 +26,28 @@ emulator:
 demo: emulator
 	@examples/demo
 
-test:
+node_modules: package-lock.json
+	@scripts/install-packages node
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+test: node_modules
 	@scripts/install-packages build emulator test
 	$(call build,build,all unit_tests)
 	$(PYTHON) -m pytest
 
 # The same tests, with the host program under AddressSanitizer and UndefinedBehaviorSanitizer.
-test-sanitized: emulator
+test-sanitized: emulator node_modules
 	@scripts/install-packages test
 	$(call build,build/sanitized,all unit_tests,-DMCUPERF_SANITIZE=ON)
 	MCUPERF=build/sanitized/mcuperf $(PYTHON) -m pytest
 
-lint:
+lint: node_modules
 	@scripts/install-packages build emulator test lint
 	$(call build,build,all)
 	scripts/lint
 
-bench: emulator
+bench: emulator node_modules
 	@scripts/install-packages bench
 	$(PYTHON) bench/benchmark.py $(ONLY)
 

@@ -1,7 +1,7 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups, large and probes.
+size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes and gdb.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -16,6 +16,8 @@ from typing import Callable, Iterable, Sequence
 
 import big_image
 import emulator
+import gdb_figures
+import gdb_servers
 import judge
 import name_truth
 import probe_figures
@@ -229,10 +231,21 @@ def probes() -> None:
           ([size, f"{lua.longest_halt(usual, size) / 1000:.2f}"] for size in (128, 512, 2048)))
 
 
+def gdb() -> None:
+    elf = gdb_figures.build(workloads.coremark(), emulator.BOARDS["cortex-m3"], OUT / "gdb-qemu")
+    ours, theirs = gdb_figures.our_rate(elf), gdb_figures.gdb_rate(elf)
+    table("Stacks a second by halting QEMU", ["mcuperf", "gdb", "Times faster"],
+          [[f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.0f}"]])
+    elf = gdb_figures.build(workloads.coremark(), gdb_servers.RP2040, OUT / "gdb-rp2040")
+    table("Shares by halting rp2040js", ["Samples", "Worst share", "Intervals that hold the truth"],
+          [gdb_figures.accuracy(elf)])
+
+
 def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
-        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes)}
+        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes,
+         gdb)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

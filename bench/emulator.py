@@ -23,6 +23,7 @@ class Board:
     driver: str
     flash: int = 0
     ram: int = 0x20000000
+    ram_bytes: int = 2 << 20
 
 
 BOARDS = {
@@ -101,6 +102,7 @@ def build(board: Board, out: Path, sources: Iterable[Path], options: Options) ->
     elf = out / "firmware.elf"
     output_of(*driver, *quiet, *objects, *cflags, "-o", elf,
               f"-Wl,--defsym=flash_origin={board.flash},--defsym=ram_origin={board.ram}",
+              f"-Wl,--defsym=ram_bytes={board.ram_bytes}",
               "-T", ROOT / "boards/link.ld", *libraries(board, options.clang))
     return elf
 

@@ -47,18 +47,18 @@ class Server:
         return ask(self.tcl_port, script)
 
 
-def _port(output: str, kind: str) -> int:
+def port_of(output: str, kind: str) -> int:
     found = re.search(rf"Listening on port (\d+) for {kind} connections\n", output)
     return int(found[1]) if found else 0
 
 
 def _await_ports(process: subprocess.Popen[bytes], output: Path) -> Server:
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not _port(said := output.read_text(), "telnet"):  # the last one to open
+    while not port_of(said := output.read_text(), "telnet"):  # the last one to open
         if process.poll() is not None or time.monotonic() > deadline:
             raise RuntimeError(f"OpenOCD did not start:\n{said}")
         time.sleep(0.01)
-    return Server(process, output, _port(said, "tcl"), _port(said, "telnet"), _port(said, "gdb"))
+    return Server(process, output, port_of(said, "tcl"), port_of(said, "telnet"), port_of(said, "gdb"))
 
 
 @contextmanager

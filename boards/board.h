@@ -14,6 +14,10 @@
 #define BOARD_HZ 16000000U
 #define BOARD_TIMER_IRQ 9
 #define BOARD_ALARM_IRQ 10
+#elif defined(BOARD_RP2040)
+#define BOARD_HZ 1000000U
+#define BOARD_TIMER_IRQ 0
+#define BOARD_ALARM_IRQ 1
 #elif defined(BOARD_AN505)
 #define BOARD_HZ 20000000U
 #define BOARD_TIMER_IRQ 3

@@ -1,7 +1,8 @@
-/* Layout for every emulated board. The command line defines flash_origin and ram_origin first. */
+/* Layout for every emulated board. The command line defines flash_origin, ram_origin and
+ * ram_bytes first. */
 MEMORY {
     FLASH (rx) : ORIGIN = flash_origin, LENGTH = 2M
-    RAM (rwx)  : ORIGIN = ram_origin, LENGTH = 2M
+    RAM (rwx)  : ORIGIN = ram_origin, LENGTH = ram_bytes
 }
 
 ENTRY(Reset_Handler)
@@ -56,6 +57,6 @@ SECTIONS {
     } > RAM
 
     ram_end = ORIGIN(RAM) + LENGTH(RAM);
-    heap_end = ram_end - 256K;
+    heap_end = ram_end - LENGTH(RAM) / 8;
     end = heap_start;
 }

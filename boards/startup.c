@@ -70,7 +70,7 @@ void Reset_Handler(void)
     exit(main(1, arguments));
 }
 
-void board_alarm_raise(void)
+__attribute__((weak)) void board_alarm_raise(void)
 {
     NVIC_PEND = 1U << BOARD_ALARM_IRQ;
 }

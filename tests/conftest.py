@@ -62,6 +62,32 @@ def board(calls):
 
 
 @pytest.fixture(scope="session")
+def stops(calls):
+    """States of that firmware, for the simulated core to be halted in."""
+    snapshots = probe_sim.take_snapshots(emulator.BOARDS["cortex-m3"], calls / "firmware.elf", 150,
+                                         stack_bytes=4096)
+    # The agent, which this firmware has too, is not in the truth.
+    ours = [snapshot for snapshot in snapshots if snapshot.xpsr & 0x1FF == 0]
+    return probe_sim.write_snapshots(calls / "snapshots.bin", ours)
+
+
+@pytest.fixture(scope="session")
+def endless(tmp_path_factory):
+    """Builds calls.c to run for ever, and gives the ELF file. With `ring` bytes of RTT, if any."""
+
+    @functools.cache
+    def build(board=emulator.BOARDS["cortex-m3"], ring=0):
+        options = emulator.Options(cflags="-O2 -g -DROUNDS=2000000000",
+                                   agent_cflags=f"-O2 -g -DMCUPERF_RTT_BYTES={ring}")
+        if ring:
+            options.harness += [FIRMWARE / "rtt.c", emulator.ROOT / "agent/link/rtt/rtt.c"]
+        return emulator.build(board, tmp_path_factory.mktemp("endless"), [FIRMWARE / "calls.c"],
+                              options)
+
+    return build
+
+
+@pytest.fixture(scope="session")
 def named(tmp_path_factory):
     """Links firmware/named.c at address 0, with no library, and gives the ELF file."""
 

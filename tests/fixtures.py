@@ -25,14 +25,14 @@ def function(name, size, body=None):
     return f'.type "{name}", %function\n"{name}": {body}\n' + ending
 
 
-def link_for(target, *flags, sources=NAMED, name="other.elf"):
+def link_for(target, *flags, sources=NAMED, name="other.elf", at=0x8000):
     """With Clang and LLD, for any machine that they know."""
     objects = [f"{i}.o" for i in range(len(sources))]
     for source, compiled in zip(sources, objects):
         output_of("clang", f"--target={target}", "-O2", "-g", "-fno-pic", *flags, "-c", source,
                   "-o", compiled)
-    output_of("ld.lld", "-e", "start", "-Ttext=0x8000", "--unresolved-symbols=ignore-all", *objects,
-              "-o", name)
+    output_of("ld.lld", "-e", "start", f"-Ttext={at:#x}", "--unresolved-symbols=ignore-all",
+              *objects, "-o", name)
     return name
 
 

@@ -46,7 +46,7 @@ def is_allowed(write, simulation, controls):
     return write.address in DEBUG_REGISTERS[write.space[:3]] | (RUN_CONTROL if controls else set())
 
 
-def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), **settings):
+def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), writes=(), **settings):
     """`changes` names what may be left other than it was found, or is None if anything may."""
     simulation = Simulation(log=Path("probe.log"), **settings)
     simulation.log.write_text("")
@@ -57,7 +57,8 @@ def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), **setti
     assert set(log.hazards) <= set(hazards) and not log.resets
     assert "halt" in arguments or not log.of("halt")
     controls = "halt" in arguments or "--resume" in arguments
-    assert [write for write in log.writes if not is_allowed(write, simulation, controls)] == []
+    assert [write for write in log.writes
+            if write.address not in writes and not is_allowed(write, simulation, controls)] == []
     held = {"ftdi.driven"} if simulation.chip == "esp32" else set()
     assert changes is None or set(log.final) <= {*changes, *held}
     return Outcome(result.stderr, log)

@@ -3,10 +3,13 @@
 import json
 import subprocess
 import time
+from pathlib import Path
 
 import emulator
+import judge
 
 MCUPERF = emulator.mcuperf_path()
+AGENT_ROOTS = {"TIMER_IRQHandler", "ALARM_IRQHandler", "mcuperf_interrupt"}
 FIRMWARE = emulator.ROOT / "tests/firmware"
 
 
@@ -49,6 +52,15 @@ def samples_so_far():
     """Of a recording that may be under way, or not yet begun."""
     result = subprocess.run([MCUPERF, "report", "--format", "json"], capture_output=True)
     return json.loads(result.stdout)["samples"] if result.returncode == 0 else 0
+
+
+def untrue_stacks(run):
+    """Those of the recording that the exact counts of `run` do not have, but for the agent's."""
+    truth = judge.read_folded(run / "truth.folded")
+    return [stack for stack in judge.recorded_stacks(Path("mcuperf.data"))
+            if stack not in truth and stack[0] not in AGENT_ROOTS
+            and not (stack[0] == judge.INCOMPLETE
+                     and any(true[1 - len(stack):] == stack[1:] for true in truth))]
 
 
 def symbols(elf):

@@ -4,24 +4,14 @@ import re
 import signal
 from pathlib import Path
 
-import emulator
 import judge
 import probe_sim
 import pytest
 from probe_sim import Step, write_script
 from probes import record, refusal
-from support import column, mcuperf, report, samples_so_far, start, wait_until
+from support import column, mcuperf, report, samples_so_far, start, untrue_stacks, wait_until
 
 HALT = ["--method", "halt"]
-
-
-@pytest.fixture(scope="module")
-def stops(calls):
-    snapshots = probe_sim.take_snapshots(emulator.BOARDS["cortex-m3"], calls / "firmware.elf", 150,
-                                         stack_bytes=4096)
-    # The agent, which this firmware has too, is not in the truth.
-    ours = [snapshot for snapshot in snapshots if snapshot.xpsr & 0x1FF == 0]
-    return probe_sim.write_snapshots(calls / "snapshots.bin", ours)
 
 
 @pytest.fixture
@@ -31,13 +21,6 @@ def halt(calls, board, stops):
                       **settings)
 
     return record_stacks
-
-
-def untrue_stacks(calls):
-    truth = judge.read_folded(calls / "truth.folded")
-    return [stack for stack in judge.recorded_stacks(Path("mcuperf.data"))
-            if stack not in truth and not (stack[0] == judge.INCOMPLETE and any(
-                true[1 - len(stack):] == stack[1:] for true in truth))]
 
 
 @pytest.mark.parametrize("settings", [{}, {"probe": "cmsis-dap-hid"}, {"chip": "rp2040"}])

@@ -130,8 +130,8 @@ def test_trouble_at_any_moment_of_the_start_does_no_harm(probe, chip, event):
 
 def test_an_xtensas_last_read_in_a_round_is_checked_too():
     trace = write_script(Path("script"), [Step(1, pc=0x1000)])
-    record("-d", "20s", probe="esp-usb-jtag", chip="esp32s3", trace=trace, trace1=trace,
-           events=[f"parity@{200 + 23 * i}" for i in range(800)])
+    record("-d", "20s", "--core", "0", probe="esp-usb-jtag", chip="esp32s3", trace=trace,
+           events=[f"parity@{200 + 11 * i}" for i in range(1800)])
     assert [name.split()[0] for name in column(report("--by", "address"))] == ["0x00001000"]
 
 

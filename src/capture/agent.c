@@ -231,8 +231,13 @@ gboolean agent_capture_explain_silence(const AgentCapture *self, const char *sou
                     "Check that mcuperf_init() returns MCUPERF_OK, that its timer interrupts, and "
                     "that the firmware calls mcuperf_poll().",
                     source);
-    if (self->link->is_saved)
+    if (self->link->is_saved && !self->link->is_in_ram)
         return fail(error, "no samples: %s is empty.", source);
+    if (self->link->is_in_ram)
+        return fail(
+            error,
+            "no samples: the agent's ring stays empty.\nCheck that the core runs, that `write` is "
+            "mcuperf_rtt_write, and that the firmware calls mcuperf_init() and mcuperf_poll().");
     return fail(error,
                 "no samples: the board is silent; nothing has come from %s.\n"
                 "Check its power, the port and the wiring (its TX to the adapter's RX), and that "

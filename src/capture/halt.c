@@ -85,7 +85,7 @@ static gboolean look(const Core *core, Stop *stop, gboolean *has_fault, GError *
     if (!port_run(core->port, state, 0, error))
         return FALSE;
     *has_fault = state->fault != FAULT_NONE;
-    stop->control = *has_fault ? 0 : batch_words(state)[0];
+    stop->control = *has_fault ? 0 : cortex_m_control(batch_words(state)[0]);
     return TRUE;
 }
 

@@ -164,9 +164,12 @@ static RttLink *open_ring(Target *target, const Images *images, Block *block, GE
 {
     const Core *core = &g_array_index(target->cores, Core, 0);
     RttLink *self = g_new(RttLink, 1);
-    *self = (RttLink){
-        {.read = read_live, .free = rtt_link_free}, target->port,           target->transcript,
-        core_place(core, rtt_find(images)),         g_get_monotonic_time(), g_byte_array_new()};
+    *self = (RttLink){{.read = read_live, .free = rtt_link_free, .is_in_ram = TRUE},
+                      target->port,
+                      target->transcript,
+                      core_place(core, rtt_find(images)),
+                      g_get_monotonic_time(),
+                      g_byte_array_new()};
     gboolean worked =
         rtt_check_images(images, error) &&
         (core->kind->has_live_memory ||
@@ -184,8 +187,9 @@ static RttLink *open_ring(Target *target, const Images *images, Block *block, GE
 Link *rtt_link_open(Target *target, const Images *images, GError **error)
 {
     Block block;
-    RttLink *self =
-        target_check_live(target, error) ? open_ring(target, images, &block, error) : NULL;
+    RttLink *self = rtt_check_images(images, error) && target_check_live(target, error)
+                        ? open_ring(target, images, &block, error)
+                        : NULL;
     gint64 until = self && is_full(&block) ? g_get_monotonic_time() + BACKLOG_US : 0;
     while (self && g_get_monotonic_time() < until)
         if (!drain(self, self->saved, error))

@@ -98,5 +98,5 @@ void findings_add_image(GString *findings, Image *image, gboolean is_first)
                      object_find_symbol(image->names, "mcuperf_rtt") ? ", with its RTT link" : "");
     else if (is_first)
         findings_add(findings, FOUND_NOTE, "agent",
-                     "not linked in. It gives call stacks without halting; see agent.md.");
+                     "not linked in. On Cortex-M it gives call stacks without halting.");
 }

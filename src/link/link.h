@@ -30,8 +30,9 @@ struct Link {
     gboolean (*send)(Link *link, const guint8 *bytes, gsize count, guint timeout_ms,
                      GError **error);
     void (*free)(Link *link);
-    guint32 baud;      /* 0 unless it is a serial port */
-    gboolean is_saved; /* it replays bytes, so the host's clock says nothing about them */
+    guint32 baud;       /* 0 unless it is a serial port */
+    gboolean is_in_ram; /* it is a ring in the target's memory */
+    gboolean is_saved;  /* it replays bytes, so the host's clock says nothing about them */
 };
 
 /* Whether `source`, which may be NULL, is KIND or KIND:ANYTHING. */

@@ -60,8 +60,9 @@ static Reading decode_pc(const Core *core, const guint32 *words)
 static CoreStatus decode_status(const Core *core, const guint32 *words)
 {
     (void)core;
-    return (CoreStatus){(words[0] & DHCSR_HALTED) != 0, (words[0] & DHCSR_ASLEEP) != 0,
-                        (words[0] & DHCSR_WAS_RESET) != 0, !(words[1] & DEMCR_TRACE)};
+    guint32 control = cortex_m_control(words[0]);
+    return (CoreStatus){(control & DHCSR_HALTED) != 0, (control & DHCSR_ASLEEP) != 0,
+                        (control & DHCSR_WAS_RESET) != 0, !(words[1] & DEMCR_TRACE)};
 }
 
 /* wfe and wfi, narrow and wide. */

@@ -27,5 +27,11 @@ enum {
 };
 enum { DFSR_HALTED = 1, EXCEPTION_NUMBER_BITS = 0x1FF };
 
+/* An emulator that lacks DHCSR can give all ones for it, which no core does. */
+static inline guint32 cortex_m_control(guint32 dhcsr)
+{
+    return dhcsr == G_MAXUINT32 ? 0 : dhcsr;
+}
+
 /* Whether `cpuid` is that of a Cortex-M. */
 gboolean cortex_m_recognise(guint32 cpuid);

@@ -2,18 +2,21 @@
 
 #include "util/error.h"
 
-/* OpenOCD otherwise answers a failed read with zeroes. It cannot be asked what the setting was. */
-static gboolean report_failed_reads(Session *session, GError **error)
+static gboolean read_by_command(Session *session, guint32 address, guint count, guint32 *words,
+                                gboolean *worked, GError **error)
 {
-    gboolean worked = FALSE;
-    return session_monitor(session, "gdb_report_data_abort enable", &worked, error) &&
-           (worked || fail(error, "OpenOCD refuses gdb_report_data_abort.\nUse --from openocd."));
-}
-
-static gboolean hide_failed_reads(Session *session, GError **error)
-{
-    gboolean worked = FALSE;
-    return session_monitor(session, "gdb_report_data_abort disable", &worked, error);
+    g_autofree char *command = g_strdup_printf("read_memory 0x%x 32 %u", address, count);
+    if (!session_monitor(session, command, worked, error))
+        return FALSE;
+    g_auto(GStrv) numbers = g_strsplit(g_strstrip(session->console->str), " ", 0);
+    *worked = g_strv_length(numbers) == count;
+    for (guint i = 0; *worked && i < count; i++) {
+        guint64 word = 0;
+        *worked = g_str_has_prefix(numbers[i], "0x") &&
+                  g_ascii_string_to_unsigned(numbers[i] + 2, 16, 0, G_MAXUINT32, &word, NULL);
+        words[i] = (guint32)word;
+    }
+    return TRUE;
 }
 
 /* Every version of its firmware knows these two names. */
@@ -39,7 +42,7 @@ static gboolean halt_and_detach(Session *session, GError **error)
 
 static const Dialect qemu = {"QEMU", .never_reads_live = TRUE, .has_biased_halts = TRUE};
 static const Dialect openocd = {"OpenOCD", .reads_cortex_m_live = TRUE,
-                                .attach = report_failed_reads, .detach = hide_failed_reads};
+                                .read_again = read_by_command};
 static const Dialect black_magic = {"Black Magic Probe", .never_reads_live = TRUE,
                                     .attach = scan_and_attach, .detach = halt_and_detach};
 static const Dialect pyocd = {"pyOCD", .never_reads_live = TRUE};

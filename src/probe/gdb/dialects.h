@@ -10,6 +10,9 @@ typedef struct {
     /* Either may be NULL. The core is halted after the first, and runs before the second. */
     gboolean (*attach)(Session *session, GError **error);
     gboolean (*detach)(Session *session, GError **error);
+    /* For a server that answers a failed read with zeroes: another way, which tells. Or NULL. */
+    gboolean (*read_again)(Session *session, guint32 address, guint count, guint32 *words,
+                           gboolean *worked, GError **error);
 } Dialect;
 
 /* `features` is the answer to qSupported. Returns NULL on failure. */

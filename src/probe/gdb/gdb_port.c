@@ -51,26 +51,37 @@ static guint64 number_of(const GdbPort *self, const guint8 *bytes, guint count)
     return cursor_fixed(&in, count);
 }
 
-/* A server may give less than it was asked for. */
-static gboolean read_words(GdbPort *self, guint32 address, guint count, Batch *batch,
-                           GError **error)
+/* A server may give fewer words than `*count`. It is 0 after a fault. */
+static gboolean read_packet(GdbPort *self, guint32 address, guint *count, guint32 *words,
+                            GError **error)
 {
     guint8 bytes[MOST_PACKET_BYTES / 2];
-    while (count && !batch->fault) {
-        guint asked = MIN(count, (self->packet_bytes - FRAME_BYTES) / 2 / WORD);
-        if (!session_ask(&self->session, error, "m%x,%x", address, asked * WORD))
+    if (!session_ask(&self->session, error, "m%x,%x", address, *count * WORD))
+        return FALSE;
+    guint given = (guint)(answer_of(self)->len / 2 / WORD);
+    gboolean worked =
+        given <= *count && hex_to_bytes(answer_of(self)->str, bytes, (gsize)given * WORD);
+    guint32 any_bits = 0;
+    for (guint i = 0; worked && i < given; i++)
+        any_bits |= words[i] = (guint32)number_of(self, bytes + (gsize)i * WORD, WORD);
+    if (worked && given && !any_bits && self->dialect->read_again &&
+        !self->dialect->read_again(&self->session, address, given, words, &worked, error))
+        return FALSE;
+    *count = worked ? given : 0;
+    return TRUE;
+}
+
+static gboolean read_words(GdbPort *self, guint32 address, guint left, Batch *batch, GError **error)
+{
+    guint32 words[MOST_PACKET_BYTES / 2 / WORD];
+    while (left && !batch->fault) {
+        guint count = MIN(left, (self->packet_bytes - FRAME_BYTES) / 2 / WORD);
+        if (!read_packet(self, address, &count, words, error))
             return FALSE;
-        guint given = (guint)(answer_of(self)->len / 2 / WORD);
-        if (given == 0 || given > asked ||
-            !hex_to_bytes(answer_of(self)->str, bytes, given * WORD)) {
-            batch_note_fault(batch, FAULT_BUS);
-            break;
-        }
-        for (guint i = 0; i < given; i++)
-            g_array_append_vals(batch->words,
-                                &(guint32){(guint32)number_of(self, bytes + i * WORD, WORD)}, 1);
-        address += given * WORD;
-        count -= given;
+        batch_note_fault(batch, count ? FAULT_NONE : FAULT_BUS);
+        g_array_append_vals(batch->words, words, count);
+        address += count * WORD;
+        left -= count;
     }
     return TRUE;
 }

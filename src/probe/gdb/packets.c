@@ -132,6 +132,10 @@ static gboolean take_packet(Packets *self, gboolean *has_come, GError **error)
                 checksum(start + 1, (gsize)(end - start - 1));
     decode(start + 1, end, self->packet);
     g_byte_array_remove_range(self->in, 0, size);
+    if (g_str_has_prefix(self->packet->str, "qSupported")) { /* a terminal's echo */
+        self->noise++;
+        return packets_fail_as_silent(self, error);
+    }
     self->noise = *has_come ? 0 : self->noise + 1;
     self->owes_ack = *has_come && self->has_acks;
     return *has_come || !self->has_acks || put(self, "-", 1, error);

@@ -3,7 +3,7 @@
 #include "util/error.h"
 
 /* Attaching makes a server probe the chip's flash, which can take seconds. */
-enum { PATIENCE_MS = 5000, INTERRUPT_AGAIN_MS = 250, MOST_CONSOLE_BYTES = 4096 };
+enum { PATIENCE_MS = 5000, INTERRUPT_AGAIN_MS = 250, MOST_CONSOLE_BYTES = 16384, MOST_STRAYS = 4 };
 
 gboolean hex_to_bytes(const char *text, guint8 *bytes, gsize count)
 {
@@ -22,6 +22,13 @@ static gint64 deadline_in(guint milliseconds)
 
 typedef enum { CAME_NOTHING, CAME_ANSWER, CAME_STOP, CAME_TEXT } Arrival;
 
+static void print(Session *self, const char *hex)
+{
+    for (guint8 byte = 0; self->console->len < MOST_CONSOLE_BYTES && hex_to_bytes(hex, &byte, 1);
+         hex += 2)
+        g_string_append_c(self->console, (char)byte);
+}
+
 static Arrival classify(Session *self)
 {
     const char *text = self->packets.packet->str;
@@ -29,9 +36,7 @@ static Arrival classify(Session *self)
     if (!text[0] || !strchr("OSTWX", text[0]) || !hex_to_bytes(text + 1, &byte, 1))
         return CAME_ANSWER;
     if (text[0] == 'O') {
-        for (text++; self->console->len < MOST_CONSOLE_BYTES && hex_to_bytes(text, &byte, 1);
-             text += 2)
-            g_string_append_c(self->console, (char)byte);
+        print(self, text + 1);
         return CAME_TEXT;
     }
     if (text[0] == 'W' || text[0] == 'X')
@@ -55,12 +60,16 @@ static gboolean await(Session *self, Arrival wanted, gint64 deadline, gboolean *
     return TRUE;
 }
 
-static gboolean exchange(Session *self, const char *request, Arrival wanted, GError **error)
+static gboolean await_or_fail(Session *self, Arrival wanted, GError **error)
 {
     gboolean has_come = FALSE;
-    return packets_send(&self->packets, request, error) &&
-           await(self, wanted, deadline_in(PATIENCE_MS), &has_come, error) &&
+    return await(self, wanted, deadline_in(PATIENCE_MS), &has_come, error) &&
            (has_come || packets_fail_as_silent(&self->packets, error));
+}
+
+static gboolean exchange(Session *self, const char *request, Arrival wanted, GError **error)
+{
+    return packets_send(&self->packets, request, error) && await_or_fail(self, wanted, error);
 }
 
 gboolean session_ask(Session *self, GError **error, const char *format, ...)
@@ -69,7 +78,13 @@ gboolean session_ask(Session *self, GError **error, const char *format, ...)
     va_start(values, format);
     g_autofree char *request = g_strdup_vprintf(format, values);
     va_end(values);
-    return exchange(self, request, CAME_ANSWER, error);
+    gboolean worked = exchange(self, request, CAME_ANSWER, error);
+    /* rp2040js answers `c` too, with an OK, which no read is ever answered with. */
+    for (guint strays = 0; worked && strays < MOST_STRAYS && strchr("gpm", request[0]) &&
+                           strcmp(self->packets.packet->str, "OK") == 0;
+         strays++)
+        worked = await_or_fail(self, CAME_ANSWER, error);
+    return worked;
 }
 
 gboolean session_ask_to_stop(Session *self, const char *request, GError **error)
@@ -87,6 +102,7 @@ gboolean session_monitor(Session *self, const char *command, gboolean *worked, G
     if (!session_ask(self, error, "qRcmd,%s", hex->str))
         return FALSE;
     *worked = strcmp(self->packets.packet->str, "OK") == 0;
+    print(self, self->packets.packet->str); /* the answer itself can be the output */
     return TRUE;
 }
 

@@ -26,7 +26,7 @@ def record(elf: Path, server: gdb_servers.Server, hz: int, seconds: int) -> Any:
     subprocess.run([emulator.mcuperf_path(), "record", elf, "--from", server.source, "--method",
                     "halt", "-g", "-F", str(hz), "-d", f"{seconds}s", "-o", recording],
                    check=True, capture_output=True)
-    return judge.report(recording)
+    return judge.quiet_report(recording)
 
 
 def our_rate(elf: Path) -> float:

@@ -38,6 +38,12 @@ def report(recording: Path, *flags: str) -> Any:
                                 *flags))
 
 
+def quiet_report(recording: Path) -> Any:
+    """For one whose warnings are expected."""
+    return json.loads(subprocess.run([mcuperf_path(), "report", "--format", "json", "-i", recording],
+                                     check=True, capture_output=True).stdout)
+
+
 @dataclass
 class Verdict:
     samples: int

@@ -1,6 +1,5 @@
 """Measures `mcuperf record` on the simulated probe, beside OpenOCD."""
 
-import json
 import math
 import re
 import subprocess
@@ -8,9 +7,10 @@ from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 import emulator
+import judge
 import probe_sim
 from probe_sim import Simulation
 
@@ -76,15 +76,9 @@ class Replay:
         return subprocess.run(list(map(str, command)), env=simulation.environment(), check=True,
                               stderr=subprocess.PIPE, text=True).stderr
 
-    def report(self) -> Any:
-        """Without its warning that an ESP chip's image is unverified."""
-        return json.loads(subprocess.run(
-            [emulator.mcuperf_path(), "report", "--format", "json", "-i", self.recording],
-            check=True, capture_output=True).stdout)
-
     def rate(self, link: Link, seconds: float = 5) -> float:
         self.record(link, seconds)
-        return float(self.report()["samples"] / seconds)
+        return float(judge.quiet_report(self.recording)["samples"] / seconds)
 
     def bytes_a_sample(self, link: Link) -> float:
         """Of a longer recording over a shorter, so that the embedded image does not count."""
@@ -104,7 +98,7 @@ class Replay:
         truth = probe_sim.counts_by_function(self.elf, Counter(pcs))
         errors = defaultdict(float, {name: -100 * count / len(pcs)
                                      for name, count in truth.items()})
-        for row in self.report()["rows"]:
+        for row in judge.quiet_report(self.recording)["rows"]:
             errors[row["name"].partition(" (")[0]] += row["self_percent"]
         return max(map(abs, errors.values()))
 

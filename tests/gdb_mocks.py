@@ -1,5 +1,5 @@
 """A GDB server with a Cortex-M that stands at one place, and the habits of those that cannot be run
-here. They are from each server's source, and J-Link's from its manual."""
+here. They are from each server's source, but J-Link's are assumed."""
 
 import os
 import re

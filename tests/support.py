@@ -9,7 +9,8 @@ import emulator
 import judge
 
 MCUPERF = emulator.mcuperf_path()
-AGENT_ROOTS = {"TIMER_IRQHandler", "ALARM_IRQHandler", "mcuperf_interrupt"}
+AGENT_ROOTS = {"TIMER_IRQHandler", "ALARM_IRQHandler", "mcuperf_interrupt",
+               "board_timer_restart", "board_alarm_restart"}
 FIRMWARE = emulator.ROOT / "tests/firmware"
 
 

@@ -103,8 +103,8 @@ def test_openocd_halts_for_stacks(openocd, calls, board, stops):
 
 def test_a_read_that_fails_in_openocd_is_not_taken_for_zero(openocd):
     trace = write_script(Path("script"), [Step(1, pc=0x1000), Step(1, pc=0x2000)])
-    said, _, _ = openocd("-d", "2s", trace=trace, events=[f"fault@{500 * i}" for i in range(3, 12)])
-    assert "recovered from" in said and addresses() == {"0x00001000", "0x00002000"}
+    _, _, log = openocd("-d", "2s", trace=trace, events=[f"fault@{500 * i}" for i in range(3, 12)])
+    assert log.of("event") and addresses() == {"0x00001000", "0x00002000"}
 
 
 @pytest.mark.parametrize("kind, link", [

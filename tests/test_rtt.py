@@ -11,7 +11,7 @@ from emulator import output_of
 from fixtures import assemble, function
 from probe_sim import Simulation, Step, write_memory, write_script
 from probes import record, refusal
-from support import column, complaint, mcuperf, report, untrue_stacks
+from support import column, complaint, mcuperf, report, untrue_stacks, wait_until
 
 
 class Ring:
@@ -48,18 +48,19 @@ def test_openocds_own_rtt_reads_it_by_its_id(endless):
     ring = Ring(endless(ring=2048))
     simulation = Simulation(memory=ring.memory, trace=ring.feeding(b"12345678", wait=1))
     with openocd_server.serve(simulation) as server:
-        server.ask(f'rtt setup {ring.block - 8} 64 "mcuperf RTT"; rtt start; rtt server start 0 0')
+        server.ask(f'rtt setup {ring.block - 8} 64 "mcuperf RTT"; rtt server start 0 0')
         port = openocd_server.port_of(server.output.read_text(), "rtt")
-        assert "mcuperf 2048" in server.ask("capture {rtt channels}")
         with socket.create_connection(("127.0.0.1", port), 30) as channel:
+            wait_until(lambda: "accepting 'rtt'" in server.output.read_text())
+            assert "mcuperf 2048" in server.ask("rtt start; capture {rtt channels}")
             assert channel.recv(8, socket.MSG_WAITALL) == b"12345678"
 
 
 def test_a_running_agent_is_drained_and_can_be_joined_late(endless):
-    elf = endless(gdb_servers.RP2040, ring=256)
+    elf = endless(gdb_servers.RP2040, ring=64)
     with gdb_servers.rp2040js(elf) as board:
         source = [elf, "--from", board.source]
-        mcuperf("record", *source, "--method", "halt", "-d", "3s")  # meanwhile the ring fills
+        mcuperf("record", *source, "--method", "halt", "-d", "2s")  # meanwhile the ring fills
         mcuperf("record", *source, "--live", "-g", "--wait", "60s", "-d", "3s")
     result = report()
     assert result["with_stacks"] == result["samples"] > 0

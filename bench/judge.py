@@ -40,8 +40,8 @@ def report(recording: Path, *flags: str) -> Any:
 
 def quiet_report(recording: Path) -> Any:
     """For one whose warnings are expected."""
-    return json.loads(subprocess.run([mcuperf_path(), "report", "--format", "json", "-i", recording],
-                                     check=True, capture_output=True).stdout)
+    command = [str(mcuperf_path()), "report", "--format", "json", "-i", str(recording)]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
 @dataclass

@@ -58,7 +58,8 @@ def _await_ports(process: subprocess.Popen[bytes], output: Path) -> Server:
         if process.poll() is not None or time.monotonic() > deadline:
             raise RuntimeError(f"OpenOCD did not start:\n{said}")
         time.sleep(0.01)
-    return Server(process, output, port_of(said, "tcl"), port_of(said, "telnet"), port_of(said, "gdb"))
+    return Server(process, output, port_of(said, "tcl"), port_of(said, "telnet"),
+                  port_of(said, "gdb"))
 
 
 @contextmanager

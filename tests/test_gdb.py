@@ -23,8 +23,8 @@ def addresses():
 
 def test_qemus_stacks_are_true_and_its_shares_are_called_biased(endless, calls):
     with gdb_servers.qemu(endless()) as qemu:
-        said = mcuperf("record", endless(), "--from", qemu.source, *HALT, "-g", "--stack-size", "4K",
-                       "-F", "300", "-d", "2s").stderr
+        said = mcuperf("record", endless(), "--from", qemu.source, *HALT, "-g",
+                       "--stack-size", "4K", "-F", "300", "-d", "2s").stderr
     assert "(QEMU)" in said and "attaching halted the core" in said
     result = report()
     assert result["incomplete"] == 0 and len(judge.recorded_stacks(Path("mcuperf.data"))) > 10

@@ -91,8 +91,8 @@ def test_times_are_true_to_a_millisecond(probe, chip):
     start = stamps()[0]
     for begin in 0, 130, 390:
         within = stamps("--time", f"{begin}ms..{begin + 5}ms")
-        assert [within[0] - start, within[-1] - start] == about([begin * 1000, begin * 1000 + 5000],
-                                                               1000)
+        expected = [begin * 1000, begin * 1000 + 5000]
+        assert [within[0] - start, within[-1] - start] == about(expected, 1000)
 
 
 @pytest.mark.parametrize("rate", [50, 1000, 20000])

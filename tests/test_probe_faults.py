@@ -60,7 +60,8 @@ def test_a_flag_that_cannot_be_honoured_is_refused(arguments, message):
 @on_each_kind_of_port
 def test_a_clock_that_is_too_fast_is_lowered_unless_the_user_chose_it(probe, chip):
     slow = {"probe": probe, "chip": chip, "options": ["max-clock=3000000"]}
-    found = re.search(r"too fast.*\nIt answers at --clock (\S+)\.", refusal("--clock", "8MHz", **slow))
+    found = re.search(r"too fast.*\nIt answers at --clock (\S+)\.",
+                      refusal("--clock", "8MHz", **slow))
     record("--clock", found[1], "-d", "20ms", **slow)
     assert "does not answer any faster" in record("-d", "20ms", **slow).said
     assert report()["lost"] == 0

@@ -29,7 +29,8 @@ class Ring:
         """At 100 bytes a millisecond, from `wait` microseconds on."""
         steps = [Step(wait)]
         for at in range(0, len(stream) - 3, 4):
-            steps.append(Step(40, writes={self.ring + at % self.size: struct.unpack_from("<I", stream, at)[0],
+            word, = struct.unpack_from("<I", stream, at)
+            steps.append(Step(40, writes={self.ring + at % self.size: word,
                                           self.block + 36: (at + 4) % self.size}))
         return write_script(Path("script"), [*steps, Step(1e9)])
 

@@ -4,16 +4,6 @@
 
 enum { INSTRUCTION_DTMCS = 0x10, INSTRUCTION_DMI = 0x11, DTMCS_CLEAR = 1 << 16 };
 enum { DMI_NOTHING, DMI_READ, DMI_WRITE, DMI_BUSY = 3, STATUS_BITS = 2, RESULT_BITS = 34 };
-enum { SBCS = 0x38, SBADDRESS0 = 0x39, SBDATA0 = 0x3C };
-enum {
-    SBCS_HAS_WORDS = 1 << 2,
-    SBCS_ERROR = 7 << 12,
-    SBCS_READ_ON_DATA = 1 << 15,
-    SBCS_INCREMENT = 1 << 16,
-    SBCS_WORDS = 2 << 17,
-    SBCS_READ_ON_ADDRESS = 1 << 20,
-    SBCS_BUSY_ERROR = 1 << 22,
-};
 enum { MOST_IDLE_CLOCKS = 4096, MOST_ADDRESS_BITS = 24, TRIES = 16 };
 
 /* One operation on the module. Its result comes with the next scan. */

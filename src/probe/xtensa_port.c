@@ -1,9 +1,6 @@
 #include "probe/xtensa_port.h"
 
-enum { INSTRUCTION_PWRCTL = 0x08, INSTRUCTION_PWRSTAT = 0x09, INSTRUCTION_NARSEL = 0x1C };
 enum { POWER_BITS = 8, SELECT_BITS = 8, STATUS_BITS = 2, WORD_BITS = 32, STATUS_BUSY = 2 };
-/* Bits 4 and 6 would reset the core and its debug module. */
-enum { PWRCTL_WAKE_ALL = 0x07, PWRCTL_JTAG_IN_USE = 0x80 };
 
 typedef struct {
     JtagPort jtag;

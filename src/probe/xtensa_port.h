@@ -14,5 +14,9 @@ enum {
         0x100, /* it has an instruction of its own; a write clears the bits that are set */
 };
 
+enum { INSTRUCTION_PWRCTL = 0x08, INSTRUCTION_PWRSTAT = 0x09, INSTRUCTION_NARSEL = 0x1C };
+/* Bits 4 and 6 would reset the core and its debug module. */
+enum { PWRCTL_WAKE_ALL = 0x07, PWRCTL_JTAG_IN_USE = 0x80 };
+
 /* Wakes the modules. The chain's cable must outlive the result. Returns NULL on failure. */
 DebugPort *xtensa_port_open(const Chain *chain, GError **error);

@@ -4,7 +4,6 @@
 
 enum { RECORD_ON = 3 };
 enum { DMSTATUS_HALTED = 1 << 8, DMSTATUS_WAS_RESET = 1 << 18 };
-enum { DMCONTROL_FORGET_RESET = 1 << 28, DMCONTROL_RESUME = 1 << 30 };
 
 static const Place control = {RISCV_MODULE_BUS, RISCV_DMCONTROL};
 

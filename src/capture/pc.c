@@ -123,8 +123,8 @@ static gboolean measure_wire(Sampler *self, guint samples, GError **error)
                         MAX(total, 1);
         round_free(g_queue_pop_head(&self->rounds));
     }
-    self->slice_samples =
-        (guint)CLAMP(SLICE_MICROSECONDS * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
+    guint slice_us = MAX(SLICE_MICROSECONDS, self->live.target->port->slice_us);
+    self->slice_samples = (guint)CLAMP(slice_us * TICKS_A_MICROSECOND / self->spacing, 2, 4096);
     return !has_fault || live_recover(&self->live, error);
 }
 

@@ -79,6 +79,7 @@ struct DebugPort {
     /* Puts back what the port itself changed in the chip, and lets go of the probe. */
     void (*free)(DebugPort *port);
     gboolean is_broken; /* there has been an error */
+    guint slice_us;     /* how long reads must go on to make up for a slow start; or 0 */
 };
 
 gboolean port_submit(DebugPort *port, Batch *batch, GError **error);

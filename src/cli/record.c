@@ -215,6 +215,8 @@ static gboolean check_method(const Options *options, gboolean halts, GError **er
                (Given[]){{"--fast", options->fast && !source_has_kind(options->source, "openocd")},
                          {0}},
                "--from openocd", error) &&
+           refuse_any((Given[]){{"--fast", options->fast && (halts || options->tasks)}, {0}},
+                      "--method pc without --tasks", error) &&
            refuse_any((Given[]){{"--stack-size", options->stack_size && !stacks}, {0}},
                       "--method halt -g", error);
 }

@@ -19,7 +19,8 @@ static gboolean refuse_foreign(const Sighting *sighting, GError **error)
     gboolean is_st_link = sighting->kind == PROBE_ST_LINK;
     return fail(error,
                 "the probe is %s, which mcuperf does not drive. OpenOCD does:\n"
-                "  openocd -f interface/%s -c 'transport select %s' -f target/CHIP.cfg",
+                "  openocd -f interface/%s -c 'transport select %s' -f target/CHIP.cfg\n"
+                "Leave that running, and use: mcuperf record --from openocd",
                 is_st_link ? "an ST-Link" : "a J-Link", is_st_link ? "stlink-dap.cfg" : "jlink.cfg",
                 is_st_link ? "dapdirect_swd" : "swd");
 }

@@ -67,7 +67,7 @@ static gboolean reject(Tcl *self, const char *text, gsize size, GError **error)
                     "Restart it. mcuperf needs version 0.12 or later.",
                     self->name, sample);
     const char *address = strchr(self->source, ':') + 1;
-    if (size && strchr("+$", *text))
+    if (size && (*text == '+' || *text == '$'))
         return fail(error,
                     "%s is a GDB port, and connecting to it may have halted the core.\n" WHICH_PORT
                     " --resume starts the core again.",

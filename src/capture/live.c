@@ -6,6 +6,7 @@
 
 enum { COST_TICKS = TICKS_A_SECOND / 10, SAME_RESET_TICKS = TICKS_A_SECOND / 20 };
 enum { PATIENCE_US = 2 * G_USEC_PER_SEC, RETRY_US = 5000, LONGEST_SLEEP_US = 50000 };
+enum { MOST_SLICES_BEHIND = 24 };
 
 gboolean live_emit(const Live *self, const Event *event, GError **error)
 {
@@ -201,7 +202,10 @@ gboolean live_recover(Live *self, GError **error)
 
 gboolean live_note_reset(Live *self, guint64 time, GError **error)
 {
-    gboolean is_new = !self->last_reset || time > self->last_reset + SAME_RESET_TICKS;
+    /* A core goes on telling of it until the slices that are under way have ended. */
+    guint64 backlog = (guint64)MOST_SLICES_BEHIND * self->target->port->slice_us;
+    gboolean is_new = !self->last_reset ||
+                      time > self->last_reset + SAME_RESET_TICKS + backlog * TICKS_A_MICROSECOND;
     self->last_reset = MAX(self->last_reset, time);
     if (self->tasks)
         tasks_forget(self->tasks);

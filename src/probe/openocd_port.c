@@ -71,6 +71,15 @@ static gboolean parse_words(const char *text, GArray *words)
     return TRUE;
 }
 
+static Fault fault_of(const char *complaint)
+{
+    if (g_str_has_suffix(complaint, "busy"))
+        return FAULT_BUSY;
+    /* The second is from OpenOCD's log, when nothing answers on SWD. */
+    gboolean is_silent = g_str_has_suffix(complaint, "wire") || strstr(complaint, "connecting DP");
+    return is_silent ? FAULT_WIRE : FAULT_BUS;
+}
+
 static gboolean finish_oldest(OpenocdPort *self, GError **error)
 {
     g_autofree Pending *oldest = g_queue_pop_head(&self->pending);
@@ -79,9 +88,7 @@ static gboolean finish_oldest(OpenocdPort *self, GError **error)
     if (!tcl_receive(self->tcl, oldest->ticket, &reply, error))
         return FALSE;
     if (reply.has_failed)
-        batch_note_fault(batch, g_str_has_suffix(reply.text, "busy")   ? FAULT_BUSY
-                                : g_str_has_suffix(reply.text, "wire") ? FAULT_WIRE
-                                                                       : FAULT_BUS);
+        batch_note_fault(batch, fault_of(reply.text));
     else if (!parse_words(reply.text, batch->words) || batch->words->len != oldest->words)
         return tcl_reject(self->tcl, reply.text, error);
     batch_finish(batch);

@@ -88,7 +88,8 @@ static gboolean lose(Tcl *self, const char *how, GError **error)
     self->is_broken = TRUE;
     return fail(error, "%s %s.\n%s", self->name, how,
                 self->received ? "Look at its output, and restart it."
-                               : "It may be busy, or another kind of server. " WHICH_PORT);
+                               : "It may be busy, or this may be another port, such as GDB's, "
+                                 "which halts the core.\n" WHICH_PORT);
 }
 
 static gboolean check_whole(const Tcl *self, GError **error)

@@ -95,6 +95,7 @@ struct DebugPort {
     /* Puts back what the port itself changed in the chip, and lets go of the probe. */
     void (*free)(DebugPort *port);
     guint switch_reads;  /* a change of bus takes about as long as so many repeated reads */
+    guint slice_us;      /* how long reads must go on to make up for a slow start; or 0 */
     RunControl *control; /* or NULL */
     gboolean needs_halt; /* a batch halts the core, unless it is halted; ask the user first */
     gboolean is_broken;  /* there has been an error */

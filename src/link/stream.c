@@ -5,6 +5,7 @@
 #include "util/error.h"
 
 enum { READ_BYTES = 64 * 1024, CONNECT_SECONDS = 10 };
+enum { SEND_BYTES = 4096 }; /* a pipe that says it has room blocks on more */
 
 typedef struct {
     Link link;
@@ -95,8 +96,8 @@ static gboolean send_stream(Link *link, const guint8 *bytes, gsize count, guint 
     guint timer = g_timeout_add(timeout_ms, raise_flag, &late);
     gsize sent = 0;
     while (sent < count && !late && !cause) {
-        gssize taken = g_pollable_output_stream_write_nonblocking(output, bytes + sent,
-                                                                  count - sent, NULL, &cause);
+        gssize taken = g_pollable_output_stream_write_nonblocking(
+            output, bytes + sent, MIN(count - sent, SEND_BYTES), NULL, &cause);
         sent += (gsize)MAX(taken, 0);
         if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK)) {
             g_clear_error(&cause);

@@ -3,6 +3,7 @@
 Both run on the real clock, through the same server, so a busy machine lowers them.
 """
 
+import json
 import re
 import statistics
 import subprocess
@@ -10,7 +11,6 @@ import tempfile
 from pathlib import Path
 
 import emulator
-import judge
 from openocd_server import Server, serve
 from probe_sim import Simulation
 
@@ -25,12 +25,17 @@ SET_UPS = [
     ("ESP32-C3, USB-JTAG", Simulation("esp-usb-jtag", "esp32c3"), False)]
 
 
+def mcuperf(*arguments: object) -> str:
+    return subprocess.run(list(map(str, [emulator.mcuperf_path(), *arguments])), check=True,
+                          capture_output=True, text=True).stdout
+
+
 def rate(server: Server, out: Path, *flags: str) -> float:
     """Samples a second, over all cores."""
     recording = out / "openocd.data"
-    subprocess.run([str(emulator.mcuperf_path()), "record", "--from", server.source, "-d",
-                    f"{SECONDS}s", "-o", str(recording), *flags], check=True, capture_output=True)
-    return float(judge.report(recording)["samples"] / SECONDS)
+    mcuperf("record", "--from", server.source, "-d", f"{SECONDS}s", "-o", recording, *flags)
+    report = json.loads(mcuperf("report", "-i", recording, "--format", "json"))
+    return float(report["samples"] / SECONDS)
 
 
 def profile(server: Server, out: Path) -> tuple[float, int]:

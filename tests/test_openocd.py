@@ -2,7 +2,10 @@
 
 import functools
 import json
+import os
 import re
+import select
+import shlex
 import signal
 import socket
 import threading
@@ -16,7 +19,7 @@ import probe_sim
 import pytest
 from openocd_server import END, HOST, serve
 from probe_sim import OPENOCD_TARGETS, Log, Simulation, Step, write_script
-from probes import is_allowed
+from probes import is_allowed, refusal
 from support import column, complaint, mcuperf, report, samples_so_far, start, wait_until
 from test_tasks import Kernel, contexts
 
@@ -362,6 +365,21 @@ def test_an_address_with_no_server_or_no_port_is_refused():
         said = complaint("record", "--from", f"openocd:{HOST}:{unheard.getsockname()[1]}")
     assert re.search("cannot reach OpenOCD at .*refused.\nStart it", said)
     assert "is not openocd:HOST:PORT" in complaint("record", "--from", "openocd:6666", status=2)
+
+
+def test_the_usual_gdb_port_is_refused_untried():
+    own_host = f"127.1.{os.getpid() >> 8 & 255}.{os.getpid() & 255}"
+    with socket.create_server((own_host, 3333)) as listener:
+        assert "GDB port" in complaint("record", "--from", f"openocd:{own_host}:3333", status=2)
+        assert select.select([listener], [], [], 0)[0] == []
+
+
+@pytest.mark.parametrize("probe", ["st-link", "j-link"])
+def test_the_command_that_is_advised_for_another_probe_is_one_that_openocd_takes(probe):
+    said = refusal(probe=probe)
+    assert said.endswith("mcuperf record --from openocd\n")
+    command = shlex.split(re.search("openocd -f .*", said)[0].replace("CHIP", "stm32f4x"))
+    emulator.output_of(*command, "-c", "shutdown")  # before it would look for a probe
 
 
 def relay(server, change):

@@ -1,7 +1,7 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes and gdb.
+size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd and gdb.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -20,6 +20,7 @@ import gdb_figures
 import gdb_servers
 import judge
 import name_truth
+import openocd_figures
 import probe_figures
 import probe_sim
 import report_speed
@@ -231,6 +232,10 @@ def probes() -> None:
           ([size, f"{lua.longest_halt(usual, size) / 1000:.2f}"] for size in (128, 512, 2048)))
 
 
+def openocd() -> None:
+    table("Samples a second through OpenOCD", openocd_figures.HEADINGS, openocd_figures.rows())
+
+
 def gdb() -> None:
     elf = gdb_figures.build(workloads.coremark(), emulator.BOARDS["cortex-m3"], OUT / "gdb-qemu")
     ours, theirs = gdb_figures.our_rate(elf), gdb_figures.gdb_rate(elf)
@@ -245,7 +250,7 @@ def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
         (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes,
-         gdb)}
+         openocd, gdb)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

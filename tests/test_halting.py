@@ -72,7 +72,7 @@ def test_the_core_runs_on_whatever_happens_during_a_halt(halt, calls, event):
         halt("-F", "1000", "-d", "1s" if event == "sigint" else "200ms",
              events=[f"{event}@{200 + moment / 10}"],
              hazards=["DCRSR written while the core runs"] * (event == "reset"))
-        assert untrue_stacks(calls) == []
+        assert untrue_stacks(calls) == [] and report()["resets"] == (event == "reset")
 
 
 def test_ctrl_z_does_nothing_and_a_quit_ends_in_good_order():

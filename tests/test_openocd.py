@@ -206,8 +206,8 @@ def test_tasks_have_their_names_and_the_image_is_checked(settings):
     with bench(memory=kernel.memory, trace=script, **settings) as it:
         kernel.elf = kernel.elf.rename("right.elf")
         Kernel("-O2")
-        assert "is not what the board is running" in it.refusal("kernel.elf")
-        it.record(kernel.elf, "--tasks", "-d", "300ms")
+        assert "Flash this build" in it.refusal("kernel.elf")
+        it.record(kernel.elf, "--tasks", "-d", "300ms", *["--force"] * ("chip" in settings))
     assert contexts() == {"sensor": 100}
 
 

@@ -116,17 +116,17 @@ static gboolean take_sample(Halter *self, const Core *core, Lane *lane, GError *
     Sample sample = {{.weight = 1, .core = core->number, .timing = TIME_EXACT}, live_now(live)};
     if (has_fault)
         return lose(self, sample.time, error) && live_recover(live, error);
-    if (stop.control & DHCSR_WAS_RESET) {
-        *lane = (Lane){0};
-        if (!live_note_reset(live, sample.time, error))
-            return FALSE;
-    }
     /* A halt would wake a core that sleeps, and resuming would start one that something else has
      * halted. */
     gboolean is_left_alone = (stop.control & (DHCSR_HALTED | DHCSR_ASLEEP)) != 0;
     if ((!is_left_alone && !stop_and_go(self, core, &stop, error)) ||
         !live_account(live, live_now(live), stop.ticks / live->cores->len, 0, error))
         return FALSE;
+    if (stop.control & DHCSR_WAS_RESET) {
+        *lane = (Lane){0};
+        if (!live_note_reset(live, sample.time, error))
+            return FALSE;
+    }
     if (is_left_alone || stop.halted.was_stopped) {
         sample.how.state = stop.control & DHCSR_ASLEEP ? STATE_ASLEEP : STATE_HALTED;
         return live_emit(live, &(Event){EVENT_SAMPLE, .sample = sample}, error);

@@ -6,7 +6,7 @@
 
 typedef struct {
     /* What was known beforehand. */
-    guint32 control;  /* a Cortex-M's DHCSR, where it can be read */
+    guint32 control;  /* a Cortex-M's DHCSR, where it can be read; a halt can add news of a reset */
     guint32 main_top; /* of the main stack, or 0 */
 
     /* What the halt found. */

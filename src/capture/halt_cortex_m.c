@@ -22,15 +22,15 @@ static void add_registers(Batch *batch, const Core *core, RegisterRole first, Re
     }
 }
 
-static gboolean take_registers(const Batch *batch, RegisterRole first, RegisterRole end,
-                               Halted *halted)
+static gboolean take_registers(const Batch *batch, RegisterRole first, RegisterRole end, Stop *stop)
 {
     const guint32 ready = DHCSR_HALTED | DHCSR_REGISTER_READY;
     const guint32 *words = batch_words(batch);
     for (RegisterRole role = first; !batch->fault && role < end; role++, words += 2) {
+        stop->control |= words[0] & DHCSR_WAS_RESET;
         if ((words[0] & ready) != ready)
             return FALSE;
-        halted->registers[role] = words[1];
+        stop->halted.registers[role] = words[1];
     }
     return !batch->fault;
 }
@@ -62,7 +62,7 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
     if (!port_submit(port, first, error) || !port_submit(port, second, error) ||
         (stacks && !port_wait(port, first, error)))
         return FALSE;
-    gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_COUNT, &stop->halted);
+    gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_COUNT, stop);
     if (has_stack) {
         stop_plan_stack(live, core, stop, (guint32)stop->halted.registers[ROLE_STACK]);
         batch_add(stop->stack, ACCESS_READ, core_place(core, DHCSR), 1);
@@ -74,10 +74,13 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
     stop->ticks = live_now(live) - began;
 
     /* A reset lets the core go, and it then overwrites its stack. */
-    if (has_stack && !stop->stack->fault)
-        has_stack = (batch_words(stop->stack)[stop->snapshot.count] & DHCSR_HALTED) != 0;
+    if (has_stack && !stop->stack->fault) {
+        guint32 last = batch_words(stop->stack)[stop->snapshot.count];
+        has_stack = (last & DHCSR_HALTED) != 0;
+        stop->control |= last & DHCSR_WAS_RESET;
+    }
     stop->halted.has_registers =
-        has_stack == stacks && take_registers(second, ROLE_PC, others, &stop->halted);
+        has_stack == stacks && take_registers(second, ROLE_PC, others, stop);
     if (stop->halted.has_registers && live->tasks)
         stop->context = tasks_context(live->tasks, core, batch_words(second) + 2 * others);
     return TRUE;

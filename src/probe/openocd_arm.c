@@ -11,7 +11,12 @@ enum { CSW_WORDS = 0x02, CSW_SIZE_AND_INCREMENT = 0x37, INCREMENT_BYTES = 1024, 
 enum { CLASS_MEMORY = 8, TYPE_APB = 2, TYPE_APB4 = 6, MOST_APS = 16 };
 /* On the wire this is SELECT, which is at 0x08 in every bank. */
 enum { DP_SELECT_IN_BANK_1 = 0x18 };
-enum { MOST_WORDS_A_READ = 4096, FEWEST_FAST_READS = 16, FAST_SLICE_MICROSECONDS = 50000 };
+enum {
+    MOST_WORDS_A_READ = 4096,
+    FEWEST_FAST_READS = 16,
+    READS_TO_SET_UP = 100,
+    FAST_SLICE_MICROSECONDS = 50000
+};
 #define HALTING_CONTROL 0xE000EDF0U /* DHCSR */
 enum { HALT_REQUEST = 1 << 1 };
 
@@ -206,6 +211,7 @@ gboolean openocd_speed_up(DebugPort *port, Place place, GError **error)
             tcl_name(tcl));
     bus->route = &fast_route;
     port->slice_us = FAST_SLICE_MICROSECONDS;
+    port->switch_reads = READS_TO_SET_UP;
     return TRUE;
 }
 

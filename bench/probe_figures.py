@@ -100,7 +100,7 @@ class Replay:
                                      for name, count in truth.items()})
         for row in judge.quiet_report(self.recording)["rows"]:
             errors[row["name"].partition(" (")[0]] += row["self_percent"]
-        return max(map(abs, errors.values()))
+        return max(abs(error) for error in errors.values())
 
     def host_percent(self, link: Link, seconds: float = 20) -> float:
         """All the process's time on a CPU but for that in the simulator's own code."""

@@ -6,7 +6,15 @@
 #define REGISTER(base, offset) (*(volatile uint32_t *)((base) + (offset)))
 
 enum { UART = 0x40034000, UART_DATA = 0x00 };
-enum { TIMER = 0x40054000, ALARM0 = 0x10, ARMED = 0x20, RAW_LOW = 0x28, RAISED = 0x34, ENABLED = 0x38, FORCED = 0x3C };
+enum {
+    TIMER = 0x40054000,
+    ALARM0 = 0x10,
+    ARMED = 0x20,
+    RAW_LOW = 0x28,
+    RAISED = 0x34,
+    ENABLED = 0x38,
+    FORCED = 0x3C
+};
 
 void board_init(void)
 {

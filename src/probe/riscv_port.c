@@ -143,7 +143,7 @@ static gboolean find_activity(RiscvPort *self, GError **error)
             return FALSE;
         guint64 result = g_array_index(self->jtag.captures, guint64, 0);
         if (low_bits(result, STATUS_BITS) == 0) {
-            self->was_active = result >> STATUS_BITS & DMCONTROL_ACTIVE;
+            self->was_active = (result >> STATUS_BITS & DMCONTROL_ACTIVE) != 0;
             return TRUE;
         }
     }

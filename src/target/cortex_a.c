@@ -35,7 +35,7 @@ static gboolean open_up(Core *core, GError **error)
         return FALSE;
     if (!can_be_read(power))
         return fail(error, "core %u has no power.", core->number);
-    gboolean is_version_8 = core->features & IS_VERSION_8;
+    gboolean is_version_8 = (core->features & IS_VERSION_8) != 0;
     guint32 keep = PRCR_NO_POWER_DOWN | (is_version_8 ? PRCR_POWER_UP : 0);
     return (!(power & PRSR_OS_LOCK) ||
             changes_write(core->changes, core_place(core, OSLAR), 0, core_place(core, OSLAR),
@@ -77,7 +77,7 @@ static Reading decode_pc(const Core *core, const guint32 *words)
         return (Reading){STATE_SECURE};
     if (core->features & IS_VERSION_8)
         return (Reading){STATE_RUNNING, (guint64)words[1] << 32 | words[0]};
-    gboolean is_thumb = words[0] & 1;
+    gboolean is_thumb = (words[0] & 1) != 0;
     guint32 offset = !(core->features & HAS_OFFSET) ? 0 : is_thumb ? 4 : 8;
     return (Reading){STATE_RUNNING, (words[0] & (is_thumb ? ~1U : ~3U)) - offset};
 }

@@ -22,7 +22,7 @@ static gboolean try_clock(Target *self, const TargetRequest *request, guint32 hz
 {
     Probe *probe = self->probe;
     self->clock_hz = hz;
-    if (probe->dap)
+    if (!probe->cable)
         return dap_set_clock(probe->dap, hz, error) &&
                swd_connect(self, request, attaches, found, error);
     return probe->cable->set_clock(probe->cable, &self->clock_hz, error) &&
@@ -35,7 +35,7 @@ static gboolean find_clock(Target *self, const TargetRequest *request, GError **
 {
     Probe *probe = self->probe;
     guint32 hz = request->clock_hz ? request->clock_hz
-                 : probe->dap      ? USUAL_SWD_HZ
+                 : !probe->cable   ? USUAL_SWD_HZ
                                    : probe->cable->usual_hz;
     gboolean found = FALSE;
     if (!try_clock(self, request, hz, TRUE, &found, error))

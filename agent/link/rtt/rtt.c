@@ -35,8 +35,8 @@ typedef struct {
     uint32_t flags;
 } mcuperf_rtt_t;
 
-MCUPERF_RTT_BLOCK_PLACE __attribute__((used)) mcuperf_rtt_t mcuperf_rtt = {
-    WIRE_RTT_ID, 1, 0, "mcuperf", ring, sizeof ring, 0, 0, 0};
+MCUPERF_RTT_BLOCK_PLACE __attribute__((used))
+mcuperf_rtt_t mcuperf_rtt = {WIRE_RTT_ID, 1, 0, "mcuperf", ring, sizeof ring, 0, 0, 0};
 
 size_t mcuperf_rtt_write(const void *bytes, size_t count)
 {

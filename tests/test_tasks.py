@@ -19,7 +19,7 @@ class Kernel:
     def __init__(self, *flags):
         self.elf = Path("kernel.elf")
         output_of("arm-none-eabi-gcc", "-mcpu=cortex-m3", "-g", "-nostdlib", "-Wl,-e,work",
-                  "-Ttext=0x1000", "-Tdata=0x20000000", "-DPADDING=45", "-DCORES=1", "-w", *flags,
+                  "-Ttext=0x1000", "-Tdata=0x20000000", *flags,
                   FIRMWARE / "kernels.c", "-o", self.elf)
         self.memory = write_memory(self.elf, Path())
         lines = map(str.split, output_of("arm-none-eabi-nm", self.elf).splitlines())

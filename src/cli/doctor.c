@@ -130,6 +130,10 @@ static void check_pc(Doctor *self, Target *target)
                  grouped((guint64)trial.per_second / 100 * 100).text);
     for (guint i = 0; i < trial.notices->len; i++)
         findings_add(self->findings, FOUND_NOTE, "pc", "%s", (const char *)trial.notices->pdata[i]);
+    if (source_has_kind(self->from.source, "openocd") && !self->from.fast &&
+        g_array_index(target->cores, Core, 0).kind == &cortex_m_kind)
+        findings_add(self->findings, FOUND_NOTE, "pc",
+                     "--fast can give ten times as many, by an undocumented route.");
     offer(self, rtt_find(self->images) ? " --method pc" : "");
 
     Tasks *tasks = tasks_new(self->images, &g_array_index(target->cores, Core, 0), &reason);

@@ -1,5 +1,12 @@
 /* The variables by which FreeRTOS or Zephyr says which task runs, under their own names. PADDING
  * moves the members, as a kernel's settings do. */
+#ifndef PADDING
+#define PADDING 45
+#endif
+#ifndef CORES
+#define CORES 1
+#endif
+
 #ifdef ZEPHYR
 struct k_thread {
     char base[PADDING];

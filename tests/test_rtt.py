@@ -65,6 +65,7 @@ def test_a_running_agent_is_drained_and_can_be_joined_late(endless):
         mcuperf("record", *source, "--live", "-g", "--wait", "60s", "-d", "3s")
     result = report()
     assert result["with_stacks"] == result["samples"] > 0
+    assert "on the link" not in mcuperf("report").stdout
     assert column(result, "total")["main"] > 0.9 * result["samples"]
 
 

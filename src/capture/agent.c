@@ -137,7 +137,10 @@ static gboolean take_restatement(AgentCapture *self, const Restatement *now, GEr
     } else if (!self->begun && !begin(self, now, error)) {
         return FALSE;
     }
-    gboolean joined_late = self->frames > 0 || self->console.noise_bytes > 0;
+    /* A ring damages nothing, so what cannot be decoded at its start is from before the recording.
+     */
+    gboolean joined_late =
+        !self->link->is_in_ram && (self->frames > 0 || self->console.noise_bytes > 0);
     return agent_decoder_restate(self->decoder, now, agreed, joined_late, error);
 }
 

@@ -209,6 +209,16 @@ static void add_cost(const Feeder *self, const CostEvent *cost)
     }
 }
 
+static void add_loss(Summary *summary, const LossEvent *loss)
+{
+    if (loss->cause == LOST_BY_AGENT)
+        summary->lost_by_agent += loss->weight;
+    else if (loss->cause == LOST_BY_OVERFLOW)
+        summary->lost_by_overflow += loss->weight;
+    else
+        summary->lost_on_link += loss->weight;
+}
+
 static gboolean take(EventSink *sink, const Event *event, GError **error)
 {
     (void)error;
@@ -230,8 +240,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     } else if (event->type == EVENT_CLOCK && event->clock.id == 0) {
         self->clock_hz = (double)event->clock.hz;
     } else if (event->type == EVENT_LOSS && is_in_range(self, event->loss.time)) {
-        *(event->loss.cause == LOST_BY_AGENT ? &summary->lost_by_agent : &summary->lost_on_link) +=
-            event->loss.weight;
+        add_loss(summary, &event->loss);
     } else if (event->type == EVENT_COST) {
         add_cost(self, &event->cost);
     } else if (event->type == EVENT_RESET && is_in_range(self, event->reset_time)) {

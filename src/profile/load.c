@@ -87,6 +87,7 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
     self->rate_hz = event->rate_hz;
     self->profile->summary.method = strcmp(event->method, "pc") == 0     ? METHOD_PC
                                     : strcmp(event->method, "halt") == 0 ? METHOD_HALT
+                                    : strcmp(event->method, "swo") == 0  ? METHOD_SWO
                                                                          : METHOD_OTHER;
     if (self->images->all->len &&
         (event->is_unverified || (self->chosen && self->profile->summary.method != METHOD_OTHER)))

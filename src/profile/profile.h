@@ -20,12 +20,12 @@ typedef struct Node {
     GPtrArray *children; /* heaviest first, once the profile is finished */
 } Node;
 
-typedef enum { METHOD_OTHER, METHOD_PC, METHOD_HALT } Method;
+typedef enum { METHOD_OTHER, METHOD_PC, METHOD_HALT, METHOD_SWO } Method;
 
 /* Counts are sums of weights unless they say otherwise. */
 typedef struct {
     Method method; /* of the last recording */
-    guint64 lost_by_agent, lost_on_link;
+    guint64 lost_by_agent, lost_on_link, lost_by_overflow;
     guint64 with_stacks;
     guint64 stack_ends[STACK_END_COUNT];
     guint64 timed; /* samples with a time, one each, in range or not */
@@ -67,7 +67,7 @@ void profile_finish(Profile *profile);
 
 static inline guint64 summary_lost(const Summary *summary)
 {
-    return summary->lost_by_agent + summary->lost_on_link;
+    return summary->lost_by_agent + summary->lost_on_link + summary->lost_by_overflow;
 }
 
 static inline guint64 summary_incomplete(const Summary *summary)

@@ -167,7 +167,7 @@ static char *label_code(const Level *level, Key key, gboolean full)
 static char *label_context(const Whereabouts *where)
 {
     const Context *context = &where->how->context;
-    if (!where->knows_context)
+    if (!where->knows_context || context->task == TASK_UNKNOWN)
         return g_strdup(UNKNOWN);
     if (context->interrupt)
         return cpu_interrupt_name(where->cpu, context->interrupt);

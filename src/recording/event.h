@@ -45,6 +45,8 @@ typedef struct {
 
 /* For a task: the context changed while the sample was taken. */
 #define TASK_CHANGING G_MAXUINT64
+/* For a task: nothing is known of the context, not even whether it is an interrupt. */
+#define TASK_UNKNOWN (G_MAXUINT64 - 1)
 
 /* The part of a sample that seldom differs from the last one's. It has no padding. */
 typedef struct {
@@ -98,7 +100,7 @@ typedef struct {
     guint64 hz;
 } ClockEvent;
 
-typedef enum { LOST_BY_AGENT, LOST_ON_LINK } LossCause;
+typedef enum { LOST_BY_AGENT, LOST_ON_LINK, LOST_BY_OVERFLOW } LossCause;
 
 /* Times from here on are ticks of clock 0. */
 typedef struct {

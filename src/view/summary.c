@@ -52,6 +52,8 @@ static void write_costs(const Summary *summary, GString *out)
                           "while a sample was due but could not interrupt"},
         [METHOD_PC] = {"since the core never stopped; the probe shares its bus",
                        "in gaps between the probe's reads"},
+        [METHOD_SWO] = {"since the trace unit takes the samples",
+                        "since it samples masked code too"},
         [METHOD_HALT] = {"with the core halted, by the host's clock, and outside the shares",
                          "since a halt can stop any code"}};
     if (summary->costed_seconds <= 0) {
@@ -73,10 +75,12 @@ void report_write_summary(const Profile *profile, GString *out)
     write_samples(profile, out);
 
     g_string_append(out, "Lost        ");
-    write_count(out, summary_lost(summary), summary_lost(summary) + profile->census.all.weight,
-                (Cause[]){{summary->lost_by_agent, "dropped by the agent"},
-                          {summary->lost_on_link, "on the link"},
-                          {0}});
+    write_count(
+        out, summary_lost(summary), summary_lost(summary) + profile->census.all.weight,
+        (Cause[]){{summary->lost_by_agent, "dropped by the agent"},
+                  {summary->lost_on_link, "on the link"},
+                  {summary->lost_by_overflow, "overflows in the chip, of a packet or more each"},
+                  {0}});
 
     g_string_append(out, "Incomplete  ");
     if (summary->with_stacks)

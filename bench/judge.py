@@ -38,6 +38,12 @@ def report(recording: Path, *flags: str) -> Any:
                                 *flags))
 
 
+def quiet_report(recording: Path) -> Any:
+    """For one whose warnings are expected."""
+    command = [str(mcuperf_path()), "report", "--format", "json", "-i", str(recording)]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
 @dataclass
 class Verdict:
     samples: int

@@ -104,7 +104,8 @@ static gboolean plan_agent(const Options *options, const JournalPlan *journal, S
                            : options->stacks       ? STACKS_ON
                            : options->no_stacks    ? STACKS_OFF
                                                    : STACKS_AS_SET;
-    return REFUSE("a probe, with --method pc or halt", error, {"--tasks", options->tasks},
+    return REFUSE("--method pc", error, {"--fast", options->from.fast}) &&
+           REFUSE("a probe, with --method pc or halt", error, {"--tasks", options->tasks},
                   {"--core", !!options->core}, {"--resume", options->resume},
                   {"--stack-size", !!options->stack_size}) &&
            (!options->rate ||
@@ -151,6 +152,8 @@ static gboolean plan_probe(const Options *options, const JournalPlan *journal, I
     if (options->method && !request->halts && strcmp(options->method, "pc") != 0)
         return fail_usage(error, "--method: '%s' is not agent, pc or halt.", options->method);
     return check_stacks(options, request->halts, error) &&
+           REFUSE("--method pc without --tasks", error,
+                  {"--fast", options->from.fast && (request->halts || options->tasks)}) &&
            REFUSE("the agent", error, {"--wait", !!options->wait}, {"--at-end", options->at_end}) &&
            (!options->rate ||
             parse_rate("-F", options->rate, FASTEST_RATE_HZ, &request->rate_hz, error)) &&

@@ -37,7 +37,8 @@ struct SwoDecoder {
     guint64 pcs, regions[G_MAXUINT8 + 1], headers[G_MAXUINT8 + 1];
 
     Stamps stamps;
-    Event sample; /* keeps the context */
+    Event sample;              /* keeps the context */
+    gboolean follows_overflow; /* there has been no sample since the last */
     guint64 page;
     Console console;
 };
@@ -73,12 +74,19 @@ static gboolean is_spliced(const SwoDecoder *self, guint64 pc, gboolean ends_in_
            (self->headers[next->header] - 1) * RARE_HEADER < self->read;
 }
 
+/* A sample can wait out an overflow in the DWT, and then be sent after a later exception's packet.
+ */
 static gboolean take_sample(SwoDecoder *self, CoreState state, GError **error)
 {
     self->totals.samples++;
     self->sample.sample.how.state = state;
     self->sample.sample.how.timing = self->stamps.timing;
-    return emit(self, &self->sample, error);
+    if (!self->follows_overflow)
+        return emit(self, &self->sample, error);
+    self->follows_overflow = FALSE;
+    Event stale = self->sample;
+    stale.sample.how.context = (Context){.task = TASK_UNKNOWN};
+    return emit(self, &stale, error);
 }
 
 static void take_exception(SwoDecoder *self, guint64 value)
@@ -135,6 +143,7 @@ static gboolean yield_oldest(SwoDecoder *self, gboolean ends_in_gap, GError **er
         return take_sample(self, STATE_SECURE, error);
     case ITM_OVERFLOW:
         self->totals.overflows++;
+        self->follows_overflow = TRUE;
         forget_context(self);
         return lose(self, LOST_BY_OVERFLOW, 1, error);
     case ITM_EXCEPTION:

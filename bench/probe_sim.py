@@ -38,6 +38,7 @@ class Simulation:
     snapshots: Optional[Path] = None
     events: Sequence[str] = ()
     log: Optional[Path] = None
+    swo: Optional[Path] = None
 
     def environment(self) -> dict[str, str]:
         """This process's environment, with the simulator preloaded and set up."""
@@ -45,7 +46,7 @@ class Simulation:
             # The loader would only warn, and the program would go on to real probes.
             raise FileNotFoundError(f"{MODULE} is not built; it needs libusb and hidapi headers")
         files = {"SIM_TRACE": self.trace, "SIM_TRACE1": self.trace1,
-                 "SIM_SNAPSHOTS": self.snapshots, "SIM_LOG": self.log}
+                 "SIM_SNAPSHOTS": self.snapshots, "SIM_LOG": self.log, "SIM_SWO": self.swo}
         return {
             **os.environ,
             "LD_PRELOAD": str(MODULE),

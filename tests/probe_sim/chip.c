@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "target.h"
+#include "swo.h"
 
 Chip chip;
 
@@ -80,6 +80,8 @@ static void happen(Event kind)
         reset();
     else if (kind == EVENT_HALT)
         chip.family->halt_itself();
+    else if (kind == EVENT_OVERWRITE)
+        trace_unit_overwrite();
     else if (kind == EVENT_POWEROFF)
         chip.powered = false;
     else
@@ -89,12 +91,14 @@ static void happen(Event kind)
 void chip_advance(Time to)
 {
     while (next_event_due <= to) {
+        trace_unit_run(next_event_due);
         chip.now = MAX(chip.now, next_event_due);
         event_take(next_event);
         if (chip.powered)
             happen(next_event);
         find_next_event();
     }
+    trace_unit_run(to);
     chip.now = MAX(chip.now, to);
 }
 

@@ -20,6 +20,8 @@ static void init(Probe *probe)
     Queue *queue = g_new0(Queue, 1);
     queue->dap = (Dap){.probe = probe, .hz = 1000000, .wait_retries = 100};
     probe->state = queue;
+    if (options.swo)
+        dap_swo_init();
 }
 
 static Time can_receive(Probe *probe)

@@ -4,7 +4,7 @@
 
 #include "usb.h"
 
-enum { DAP_BUFFERS = 4 };
+enum { DAP_BUFFERS = 4, DAP_SWO_BUFFER = 8192 };
 enum { DAP_TRANSFER_ABORT = 0x07, DAP_QUEUE_COMMANDS = 0x7E, DAP_EXECUTE_COMMANDS = 0x7F };
 
 typedef struct {
@@ -40,5 +40,15 @@ void dap_spend(Dap *dap, uint32_t clocks);
 void dap_transfer(Dap *dap);
 void dap_transfer_block(Dap *dap);
 void dap_write_abort(Dap *dap);
+
+/* All probes share one SWO input. */
+void dap_swo_init(void);
+
+void dap_swo_transport(Dap *dap);
+void dap_swo_mode(Dap *dap);
+void dap_swo_baud(Dap *dap);
+void dap_swo_control(Dap *dap);
+void dap_swo_status(Dap *dap);
+void dap_swo_data(Dap *dap);
 
 #endif

@@ -1,4 +1,4 @@
-/* The commands of Arm's CMSIS-DAP specification, version 2.1, for a probe with SWD only. */
+/* The commands of Arm's CMSIS-DAP specification, version 2.1, for a probe with no JTAG. */
 #include <string.h>
 
 #include "arm.h"
@@ -21,6 +21,12 @@ enum {
     DAP_SWJ_CLOCK = 0x11,
     DAP_SWJ_SEQUENCE = 0x12,
     DAP_SWD_CONFIGURE = 0x13,
+    DAP_SWO_TRANSPORT = 0x17,
+    DAP_SWO_MODE = 0x18,
+    DAP_SWO_BAUD = 0x19,
+    DAP_SWO_CONTROL = 0x1A,
+    DAP_SWO_STATUS = 0x1B,
+    DAP_SWO_DATA = 0x1C,
     DAP_SWD_SEQUENCE = 0x1D,
     DAP_INVALID = 0xFF,
 };
@@ -70,7 +76,12 @@ static void put_sized(Dap *dap, uint32_t value, size_t size)
 static void info(Dap *dap)
 {
     enum { SERIAL = 3, VERSION = 4, CAPABILITIES = 0xF0, PACKET_COUNT = 0xFE, PACKET_SIZE = 0xFF };
-    enum { HAS_SWD = BIT(0), HAS_ATOMIC_COMMANDS = BIT(4) };
+    enum {
+        SWO_BUFFER = 0xFD,
+        HAS_SWD = BIT(0),
+        HAS_SWO_UART = BIT(2),
+        HAS_ATOMIC_COMMANDS = BIT(4)
+    };
     switch (dap_take(dap, 1)) {
     case SERIAL:
         put_text(dap, dap->probe->serial);
@@ -79,7 +90,13 @@ static void info(Dap *dap)
         put_text(dap, probe_is_hid(dap->probe) ? "1.3.0" : "2.1.0");
         break;
     case CAPABILITIES:
-        put_sized(dap, HAS_SWD | flag(!options.no_atomic, HAS_ATOMIC_COMMANDS), 1);
+        put_sized(dap,
+                  HAS_SWD | flag(options.swo, HAS_SWO_UART) |
+                      flag(!options.no_atomic, HAS_ATOMIC_COMMANDS),
+                  1);
+        break;
+    case SWO_BUFFER:
+        put_sized(dap, DAP_SWO_BUFFER, options.swo ? 4 : 0);
         break;
     case PACKET_COUNT:
         put_sized(dap, DAP_BUFFERS, 1);
@@ -208,10 +225,17 @@ static void execute_one(Dap *dap)
         [DAP_SWJ_CLOCK] = swj_clock,
         [DAP_SWJ_SEQUENCE] = swj_sequence,
         [DAP_SWD_CONFIGURE] = ignore_one_byte,
+        [DAP_SWO_TRANSPORT] = dap_swo_transport,
+        [DAP_SWO_MODE] = dap_swo_mode,
+        [DAP_SWO_BAUD] = dap_swo_baud,
+        [DAP_SWO_CONTROL] = dap_swo_control,
+        [DAP_SWO_STATUS] = dap_swo_status,
+        [DAP_SWO_DATA] = dap_swo_data,
         [DAP_SWD_SEQUENCE] = swd_sequence,
     };
     uint32_t command = dap_take(dap, 1);
-    bool known = command < G_N_ELEMENTS(commands) && commands[command];
+    bool known = command < G_N_ELEMENTS(commands) && commands[command] &&
+                 (options.swo || command < DAP_SWO_TRANSPORT || command > DAP_SWO_DATA);
     dap_put(dap, known ? command : DAP_INVALID, 1);
     chip_advance(dap->now);
     if (known)

@@ -1,6 +1,6 @@
 /* The debug registers of a Cortex-M core, as the Armv7-M Architecture Reference Manual (DDI 0403)
  * names them in part C. */
-#include "arm.h"
+#include "swo.h"
 
 #define PRIVATE_BUS 0xE0000000
 #define DWT_CTRL 0xE0001000
@@ -54,6 +54,8 @@ static void init(void)
         log_watch(i, "DEMCR", &unit->demcr);
         log_watch(i, "DFSR", &unit->dfsr);
     }
+    if (chip.model == CORTEX_M4)
+        trace_unit_init(&units[0].demcr);
 }
 
 static void capture_registers(Debug *unit)
@@ -93,6 +95,7 @@ static void halt_itself(void)
 /* Only power-on resets DEMCR, DFSR and C_DEBUGEN. */
 static void reset(void)
 {
+    trace_unit_reset();
     for (Debug *unit = units; unit < units + chip.core_count; unit++) {
         unit->was_reset = true;
         if (unit->control & C_HALT && unit->dfsr & DFSR_BKPT)
@@ -193,7 +196,7 @@ static uint32_t read_register(Debug *unit, uint32_t address)
     case DWT_PCSR:
         return read_pcsr(unit);
     case DWT_CTRL:
-        return by_model(0x40000000, 0x20000000, 0x40000000);
+        return chip.model == RP2040 ? 0x20000000 : 0x40000000;
     case FP_CTRL:
         return by_model(0x260, 0x40, 0x10000080);
     case CPUID:
@@ -246,6 +249,8 @@ static void write_register(Debug *unit, uint32_t address, uint32_t value)
 bool cortex_m_access(int core, Access *access)
 {
     Debug *unit = &units[core];
+    if (trace_unit_access(access))
+        return true;
     if (access->address >= PRIVATE_BUS && access->address < PRIVATE_BUS_END) {
         if (access->write)
             write_register(unit, access->address, access->value & access->lanes);

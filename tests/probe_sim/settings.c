@@ -10,8 +10,9 @@ enum { EXIT_BAD_SETTING = 98 };
 
 Options options = {.dmi_idle = 1};
 
-static const char *const event_names[EVENT_KINDS] = {
-    "wait", "fault", "parity", "reset", "halt", "poweroff", "unplug", "sigint", "sigterm"};
+static const char *const event_names[EVENT_KINDS] = {"wait",   "fault",     "parity",   "reset",
+                                                     "halt",   "overwrite", "poweroff", "unplug",
+                                                     "sigint", "sigterm"};
 static GArray *event_times[EVENT_KINDS]; /* each in rising order, or NULL */
 
 void settings_fail(const char *format, ...)
@@ -70,6 +71,10 @@ static void parse_option(const char *item)
         {"narsel-once", &options.narsel_once},
         {"arm-state", &options.arm_state},
         {"core-off", &options.core_off},
+        {"swo", &options.swo},
+        {"no-trace", &options.no_trace},
+        {"no-swo-pin", &options.no_swo_pin},
+        {"itm-console", &options.itm_console},
         {"two-cores", &options.two_cores},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(switches); i++) {
@@ -79,6 +84,8 @@ static void parse_option(const char *item)
         }
     }
     if (!parse_number_option(item, "max-clock=", &options.max_clock) &&
+        !parse_number_option(item, "core-clock=", &options.core_clock) &&
+        !parse_number_option(item, "trace-clock=", &options.trace_clock) &&
         !parse_number_option(item, "dmi-idle=", &options.dmi_idle))
         settings_fail("SIM_OPTIONS: there is no option '%s'", item);
 }

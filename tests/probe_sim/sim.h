@@ -40,8 +40,10 @@ typedef struct {
     bool no_pcsr, locked, denied, busy, halted, debugger, sleep_reads_ones, record_off;
     bool no_atomic, empty_reads, narsel_once, arm_state, core_off, two_cores, hides_secure;
     bool sleep_hides_bus;
-    uint32_t max_clock; /* Hz, or 0 for no limit */
-    uint32_t dmi_idle;  /* clocks in Run-Test/Idle that a DMI operation needs */
+    bool swo, no_trace, no_swo_pin, itm_console;
+    uint32_t core_clock, trace_clock; /* Hz, or 0 for the usual */
+    uint32_t max_clock;               /* Hz, or 0 for no limit */
+    uint32_t dmi_idle;                /* clocks in Run-Test/Idle that a DMI operation needs */
 } Options;
 
 extern Options options;
@@ -52,6 +54,7 @@ typedef enum {
     EVENT_PARITY,
     EVENT_RESET,
     EVENT_HALT,
+    EVENT_OVERWRITE,
     EVENT_POWEROFF,
     EVENT_UNPLUG,
     EVENT_SIGINT,

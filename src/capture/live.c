@@ -177,7 +177,8 @@ void live_clear(Live *self)
 
 gboolean live_start(Live *self, MethodEvent method, GError **error)
 {
-    method.cpu = ((const Core *)self->cores->pdata[0])->kind->cpu;
+    if (self->cores)
+        method.cpu = ((const Core *)self->cores->pdata[0])->kind->cpu;
     method.is_unverified = !self->is_verified;
     Event clock = {EVENT_CLOCK, .clock = {0, "host", TICKS_A_SECOND}};
     self->start_us = g_get_monotonic_time();
@@ -270,6 +271,11 @@ gboolean live_note_reset(Live *self, guint64 time, GError **error)
     if (self->tasks)
         tasks_forget(self->tasks);
     return !is_new || live_emit(self, &(Event){EVENT_RESET, .reset_time = time}, error);
+}
+
+gboolean live_was_reset(const Live *self)
+{
+    return self->last_reset != 0;
 }
 
 gboolean live_await(Live *self, Pace *pace, gboolean *goes_on, GError **error)

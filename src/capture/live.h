@@ -59,7 +59,7 @@ gboolean live_open(Live *live, Target *target, const LiveRequest *request, Event
 /* Only the check of the images, and that the first core runs. It needs the first three members. */
 gboolean live_check_firmware(Live *live, GError **error);
 
-/* Starts the clock. */
+/* Starts the clock. Without cores, `method` names the CPU itself. */
 gboolean live_start(Live *live, MethodEvent method, GError **error);
 
 /* Yields the last costs, and a notice of any faults. */
@@ -80,6 +80,9 @@ gboolean live_recover(Live *live, GError **error);
 
 /* Each core of a chip tells of the same reset, which is yielded once. */
 gboolean live_note_reset(Live *live, guint64 time, GError **error);
+
+/* Whether there has been one since the start. */
+gboolean live_was_reset(const Live *live);
 
 /* One moment at random in each period, for the methods that take a sample at a time. */
 typedef struct {

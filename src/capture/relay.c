@@ -62,6 +62,9 @@ static void copy_parts(Block *block, Event *event)
         event->clock.name = copy_text(block, event->clock.name);
     } else if (event->type == EVENT_TASK) {
         event->task.name = copy_text(block, event->task.name);
+    } else if (event->type == EVENT_TEXT) {
+        event->text.bytes =
+            event->text.length ? copy(block, event->text.bytes, event->text.length) : "";
     } else if (event->type == EVENT_NOTICE) {
         event->notice = copy_text(block, event->notice);
     }

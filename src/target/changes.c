@@ -113,6 +113,13 @@ gboolean changes_write(Changes *self, Place place, guint32 value, Place undo_pla
     return port_write(self->port, place, value, error);
 }
 
+void changes_keep_set(Changes *self, Place place, guint32 mask)
+{
+    Change *change = find(self, place, mask);
+    if (change)
+        change->bits |= mask;
+}
+
 void changes_keep_if(Changes *self, Place place, Place witness, guint32 mask)
 {
     Change *change = find(self, place, G_MAXUINT32);

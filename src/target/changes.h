@@ -26,5 +26,8 @@ gboolean changes_write(Changes *changes, Place place, guint32 value, Place undo_
 /* For the effects of other writes: only notes that `undo` is to be written at the end. */
 void changes_note(Changes *changes, Place place, guint32 undo);
 
+/* Has the bits in `mask` at `place` left set, if they were changed. */
+void changes_keep_set(Changes *changes, Place place, guint32 mask);
+
 /* Leaves the change at `place` as it is, if by then the bits in `mask` at `witness` are set. */
 void changes_keep_if(Changes *changes, Place place, Place witness, guint32 mask);

@@ -36,25 +36,49 @@ struct Dap {
     gboolean is_connected, is_broken;
 };
 
-/* For commands outside a batch. Gives the answer after its first byte. */
-static gboolean ask(Dap *self, const guint8 *bytes, gsize size, Cursor *answer, GError **error)
+static gboolean note(Dap *self, gboolean worked)
 {
-    if (!self->pipe->send(self->pipe, bytes, size, error) ||
-        !self->pipe->receive(self->pipe, answer, PROBE_PATIENCE_MS, error))
+    self->is_broken |= !worked;
+    return worked;
+}
+
+gboolean dap_post(Dap *self, const guint8 *bytes, gsize size, GError **error)
+{
+    return (!self->is_broken || fail_as_silent(error)) &&
+           note(self, self->pipe->send(self->pipe, bytes, size, error));
+}
+
+gboolean dap_collect(Dap *self, guint8 id, Cursor *answer, GError **error)
+{
+    if (!note(self, self->pipe->receive(self->pipe, answer, PROBE_PATIENCE_MS, error) &&
+                        (cursor_left(answer) || fail_as_silent(error))))
         return FALSE;
-    if (!cursor_left(answer))
-        return fail_as_silent(error);
-    return cursor_fixed(answer, 1) == bytes[0] ||
+    return cursor_fixed(answer, 1) == id ||
            fail(error, "the probe does not know CMSIS-DAP's command 0x%02x.\nUpdate its firmware.",
-                bytes[0]);
+                id);
+}
+
+gboolean dap_ask(Dap *self, const guint8 *bytes, gsize size, Cursor *answer, GError **error)
+{
+    return dap_post(self, bytes, size, error) && dap_collect(self, bytes[0], answer, error);
+}
+
+guint dap_buffers(const Dap *self)
+{
+    return self->buffers;
+}
+
+guint dap_packet_bytes(const Dap *self)
+{
+    return self->packet_bytes;
 }
 
 #define ASK(self, answer, error, ...)                                                              \
-    ask(self, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__}, answer, error)
+    dap_ask(self, (const guint8[]){__VA_ARGS__}, sizeof(const guint8[]){__VA_ARGS__}, answer, error)
 #define BYTES_OF(word)                                                                             \
     (guint8)(word), (guint8)((word) >> 8), (guint8)((word) >> 16), (guint8)((word) >> 24)
 
-static gboolean ask_number(Dap *self, guint8 id, guint *number, GError **error)
+gboolean dap_ask_number(Dap *self, guint8 id, guint *number, GError **error)
 {
     Cursor answer;
     if (!ASK(self, &answer, error, COMMAND_INFO, id))
@@ -80,8 +104,8 @@ static gboolean set_up(Dap *self, GError **error)
     Pipe *pipe = self->pipe;
     Cursor answer;
     if (!pipe->expect(pipe, pipe->packet_bytes, error) || !drain(self, error) ||
-        !ask_number(self, INFO_PACKET_SIZE, &self->packet_bytes, error) ||
-        !ask_number(self, INFO_PACKET_COUNT, &self->buffers, error))
+        !dap_ask_number(self, INFO_PACKET_SIZE, &self->packet_bytes, error) ||
+        !dap_ask_number(self, INFO_PACKET_COUNT, &self->buffers, error))
         return FALSE;
     self->packet_bytes = CLAMP(self->packet_bytes, LEAST_PACKET_BYTES, MOST_PACKET_BYTES);
     self->buffers = CLAMP(self->buffers, 1, MOST_UNDER_WAY);
@@ -254,8 +278,7 @@ gboolean dap_end(Dap *self, GError **error)
         last->ends_batch = TRUE;
     else
         batch_finish(self->batch);
-    self->is_broken = !send_waiting(self, error);
-    return !self->is_broken;
+    return note(self, (!self->is_broken || fail_as_silent(error)) && send_waiting(self, error));
 }
 
 static gboolean take_answer(const Command *command, Cursor answer, GError **error)

@@ -16,8 +16,16 @@ typedef struct Dap Dap;
 Dap *dap_open(Pipe *pipe, GError **error);
 void dap_free(Dap *dap);
 
-/* With no batch under way. */
+guint dap_buffers(const Dap *dap);
+guint dap_packet_bytes(const Dap *dap);
+
+/* These need that no batch is under way. An answer is given after its first byte, and lasts until
+ * the next. As many commands as there are buffers can be posted before one is collected. */
 gboolean dap_set_clock(Dap *dap, guint32 hz, GError **error);
+gboolean dap_post(Dap *dap, const guint8 *bytes, gsize size, GError **error);
+gboolean dap_collect(Dap *dap, guint8 id, Cursor *answer, GError **error);
+gboolean dap_ask(Dap *dap, const guint8 *bytes, gsize size, Cursor *answer, GError **error);
+gboolean dap_ask_number(Dap *dap, guint8 info_id, guint *number, GError **error);
 
 /* The steps between these two belong to `batch`, which gets the words that they read. */
 void dap_begin(Dap *dap, Batch *batch);

@@ -101,6 +101,7 @@ static gboolean open_usb(Probe *self, const char *serial, GError **error)
         return FALSE;
     self->name = g_strdup(sighting->name);
     self->is_built_in = sighting->kind == PROBE_ESP_BUILT_IN;
+    self->is_raspberry_pi = sighting->vendor == RASPBERRY_PI_VENDOR;
     Pipe *pipe =
         sighting->hid_path
             ? hid_pipe_open(sighting->hid_path, sighting->interface.packet_bytes, self->name, error)

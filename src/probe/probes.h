@@ -10,6 +10,7 @@ typedef struct {
     Dap *dap;
     Cable *cable;
     gboolean is_built_in; /* to an ESP chip */
+    gboolean is_raspberry_pi;
 
     /* Private. */
     Transcript *transcript;

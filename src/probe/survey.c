@@ -17,7 +17,7 @@ static const struct {
     {0x0483, 0x3744, 0x3744, PROBE_ST_LINK, "ST-Link"},
     {0x0483, 0x3748, 0x3757, PROBE_ST_LINK, "ST-Link"},
     {0x1366, 0x0000, 0xFFFF, PROBE_J_LINK, "J-Link"},
-    {0x2E8A, 0x000C, 0x000C, PROBE_CMSIS_DAP, "Raspberry Pi Debug Probe"},
+    {RASPBERRY_PI_VENDOR, 0x000C, 0x000C, PROBE_CMSIS_DAP, "Raspberry Pi Debug Probe"},
     {0x0D28, 0x0204, 0x0204, PROBE_CMSIS_DAP, "DAPLink"},
 };
 

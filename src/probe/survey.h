@@ -3,6 +3,8 @@
 
 #include "probe/usb.h"
 
+enum { RASPBERRY_PI_VENDOR = 0x2E8A };
+
 typedef enum {
     PROBE_CMSIS_DAP,
     PROBE_CMSIS_DAP_HID,

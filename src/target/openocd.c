@@ -4,6 +4,7 @@
 #include "probe/coresight.h"
 #include "probe/openocd_arm.h"
 #include "probe/openocd_riscv.h"
+#include "probe/openocd_swo.h"
 #include "probe/openocd_xtensa.h"
 #include "probe/riscv_port.h"
 #include "target/connect.h"
@@ -285,10 +286,15 @@ static gboolean read_clock(Target *self, GError **error)
     return TRUE;
 }
 
-static Tcl *reach(const TargetRequest *request, GError **error)
+static const char *address_of(const TargetRequest *request)
 {
     const char *colon = strchr(request->source, ':');
-    const char *address = colon ? colon + 1 : USUAL_ADDRESS;
+    return colon ? colon + 1 : USUAL_ADDRESS;
+}
+
+static Tcl *reach(const TargetRequest *request, GError **error)
+{
+    const char *address = address_of(request);
     if (!g_str_has_suffix(address, USUAL_GDB_PORT))
         return tcl_open(address, request->transcript, error);
     (void)fail_usage(error,
@@ -308,6 +314,7 @@ gboolean openocd_connect(Target *self, const TargetRequest *request, GError **er
         tcl_close(tcl, NULL);
         return FALSE;
     }
+    self->swo = openocd_swo_new(tcl, address_of(request));
     /* An RP2350 can be described with both kinds of core, and runs one. */
     const Listed *riscv = first_of(all, TYPE_RISCV);
     return (self->port = openocd_port_open(tcl, error)) && read_clock(self, error) &&

@@ -1,5 +1,6 @@
 #include "probe/adi.h"
 #include "probe/coresight.h"
+#include "probe/dap_swo.h"
 #include "target/connect.h"
 #include "target/cortex_m.h"
 #include "util/error.h"
@@ -61,6 +62,7 @@ gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attach
         return TRUE;
     }
     self->port = &adi->port;
+    self->swo = dap_swo_new(self->probe);
     for (const Chip *chip = chips; chip->name; chip++)
         self->chip = !chip->taps && chip->id == adi->target_id ? chip : self->chip;
     const Chip *expected = expected_chip(request);

@@ -114,6 +114,7 @@ void target_free(Target *self)
         changes_undo(self->changes, NULL);
         changes_free(self->changes);
     }
+    g_clear_pointer(&self->swo, swo_receiver_free);
     if (self->port)
         self->port->free(self->port);
     g_clear_pointer(&self->probe, probe_free);

@@ -25,7 +25,7 @@ typedef struct {
     DebugPort *port;
     Changes *changes;
     const Chip *chip;    /* NULL for an Arm chip that needs no entry */
-    SwoReceiver *swo;    /* NULL if there is none; it belongs to the probe or the port */
+    SwoReceiver *swo;    /* NULL if there is none */
     guint32 clock_hz;    /* 0 if it is not known */
     gboolean was_slowed; /* the usual clock was too fast */
     Transcript *transcript;

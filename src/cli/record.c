@@ -7,6 +7,7 @@
 #include "cli/record.h"
 #include "cli/signals.h"
 #include "cli/source_options.h"
+#include "cli/swo_options.h"
 #include "core/wire.h"
 #include "util/error.h"
 #include "util/units.h"
@@ -20,12 +21,14 @@ typedef struct {
     char *method, *rate, *duration, *output, *wait, *core, *stack_size;
     gboolean tasks, resume, at_end, stacks, no_stacks, frame_pointers, force, no_embed;
     SourceOptions from;
+    SwoOptions swo;
 } Options;
 
 static void options_clear(Options *self)
 {
     g_strfreev(self->images);
     source_options_clear(&self->from);
+    swo_options_clear(&self->swo);
     char *texts[] = {self->method, self->rate, self->duration,  self->output,
                      self->wait,   self->core, self->stack_size};
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -37,7 +40,8 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
 {
     const GOptionEntry options[] = {
         {"method", 0, 0, G_OPTION_ARG_FILENAME, &self->method,
-         "agent, pc or halt; by default the first that the source and the image allow", "METHOD"},
+         "agent, pc, swo or halt; by default the first that the source and the image allow",
+         "METHOD"},
         {"stacks", 'g', 0, G_OPTION_ARG_NONE, &self->stacks, "Record call stacks", NULL},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &self->no_stacks, "Record the PC only", NULL},
         {"frame-pointers", 0, 0, G_OPTION_ARG_NONE, &self->frame_pointers,
@@ -58,6 +62,7 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
          "Probe: start a core that is found halted", NULL},
         {"stack-size", 0, 0, G_OPTION_ARG_FILENAME, &self->stack_size,
          "Halting: read at most this much of a stack (2K)", "BYTES"},
+        SWO_OPTION_ENTRIES(&self->swo),
         {"wait", 0, 0, G_OPTION_ARG_FILENAME, &self->wait,
          "Give the agent this long to show up (10s)", "TIME"},
         {"at-end", 0, 0, G_OPTION_ARG_NONE, &self->at_end,
@@ -91,6 +96,11 @@ static gboolean plan_journal(const Options *options, JournalPlan *plan, GError *
 static gboolean has_stacks(const Options *options)
 {
     return options->stacks || options->frame_pointers;
+}
+
+static gboolean is_swo(const Options *options)
+{
+    return g_strcmp0(options->method, "swo") == 0;
 }
 
 static gboolean plan_agent(const Options *options, const JournalPlan *journal, StreamPlan *plan,
@@ -128,8 +138,9 @@ static gboolean check_stacks(const Options *options, gboolean halts, GError **er
     if (!halts)
         return fail_usage(
             error,
-            "-g: a PC register gives no call stacks.\nThe agent does, without stopping the core. "
-            "On Cortex-M, so does --method halt, by stopping it.");
+            "-g: %s gives no call stacks.\nThe agent does, without stopping the core. "
+            "On Cortex-M, so does --method halt, by stopping it.",
+            is_swo(options) ? "SWO" : "a PC register");
     return options->images ||
            fail_usage(error, "-g needs the ELF file, to tell return addresses from other words.");
 }
@@ -149,11 +160,13 @@ static gboolean plan_probe(const Options *options, const JournalPlan *journal, I
                              .stack_bytes = USUAL_STACK_BYTES,
                              .duration = journal->duration,
                              .should_stop = signals_stop_requested};
-    if (options->method && !request->halts && strcmp(options->method, "pc") != 0)
-        return fail_usage(error, "--method: '%s' is not agent, pc or halt.", options->method);
+    if (options->method && !request->halts && !is_swo(options) &&
+        strcmp(options->method, "pc") != 0)
+        return fail_usage(error, "--method: '%s' is not agent, pc, swo or halt.", options->method);
     return check_stacks(options, request->halts, error) &&
            REFUSE("--method pc without --tasks", error,
-                  {"--fast", options->from.fast && (request->halts || options->tasks)}) &&
+                  {"--fast",
+                   options->from.fast && (request->halts || options->tasks || is_swo(options))}) &&
            REFUSE("the agent", error, {"--wait", !!options->wait}, {"--at-end", options->at_end}) &&
            (!options->rate ||
             parse_rate("-F", options->rate, FASTEST_RATE_HZ, &request->rate_hz, error)) &&
@@ -169,7 +182,8 @@ static gboolean from_stream(const Options *options, const JournalPlan *journal,
     /* Where the source is a file, its path follows the colon. */
     char *colon = strchr(options->from.source, ':');
     if (options->method && strcmp(options->method, "agent") != 0)
-        return fail_usage(error, "--method: a byte stream can only carry 'agent', and not '%s'.",
+        return fail_usage(error,
+                          "--method: a byte stream can only carry 'agent' or 'swo', and not '%s'.",
                           options->method);
     if (!REFUSE("a probe or a debug server", error, {"--at-end", options->at_end}) ||
         !plan_agent(options, journal, &plan, error) ||
@@ -207,6 +221,28 @@ static gboolean from_target(const Options *options, const JournalPlan *journal, 
                     : record_probe(&probe, target, error);
 }
 
+static gboolean by_swo(const Options *options, const JournalPlan *journal, Images *images,
+                       TargetRequest *request, const LinkOptions *lines, GError **error)
+{
+    SwoRequest swo = {0};
+    ProbePlan plan = {.swo = &swo};
+    gboolean sets_up = source_options_name_target(&options->from);
+    if (!plan_probe(options, journal, images, &plan, error) ||
+        !(sets_up ? swo_options_open(&options->swo, &swo, error)
+                  : REFUSE("a probe or a debug server, which can set SWO up", error,
+                           {"-F", !!options->rate}, {"--tasks", options->tasks},
+                           {"--core", !!options->core}, {"--resume", options->resume}) &&
+                        swo_stream_open(options->from.source, lines, &swo, error)))
+        return FALSE;
+    G_GNUC_UNUSED g_autoptr(SwoReceiver) receiver = swo.receiver;
+    request->images = images;
+    signals_defer_stop();
+    g_autoptr(Target) target = sets_up ? target_open(request, error) : NULL;
+    if (target)
+        announce_target(target, isinf(journal->duration));
+    return (target || !sets_up) && record_probe(&plan, target, error);
+}
+
 gboolean command_record(char **arguments, GError **error)
 {
     g_auto(Options) options = {0};
@@ -214,10 +250,14 @@ gboolean command_record(char **arguments, GError **error)
     TargetRequest request;
     LinkOptions lines = {0};
     if (!parse_options(arguments, &options, error) || !plan_journal(&options, &journal, error) ||
-        !source_options_parse(&options.from, &request, &lines, error))
+        !source_options_parse(&options.from, &request, &lines, error) ||
+        !swo_options_check(&options.swo,
+                           is_swo(&options) && source_options_name_target(&options.from), error))
         return FALSE;
     g_autoptr(Images) images = open_images(options.images, error);
     journal.images = images;
+    if (images && is_swo(&options))
+        return by_swo(&options, &journal, images, &request, &lines, error);
     return images && (source_options_name_target(&options.from)
                           ? from_target(&options, &journal, images, &request, error)
                           : from_stream(&options, &journal, &lines, error));

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/agent.h"
-#include "capture/live.h"
+#include "capture/swo.h"
 #include "cli/journal.h"
 
 typedef struct {
@@ -23,8 +23,10 @@ gboolean record_rtt(const StreamPlan *plan, Target *target, gboolean at_end, GEr
 typedef struct {
     JournalPlan journal;
     LiveRequest request;
+    const SwoRequest *swo; /* NULL for the other methods */
 } ProbePlan;
 
+/* SWO that the firmware has set up needs no target. */
 gboolean record_probe(const ProbePlan *plan, Target *target, GError **error);
 
 /* Says what was found, and whether attaching has halted it. */

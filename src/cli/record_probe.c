@@ -26,6 +26,14 @@ static gboolean conclude(Journal *journal, gboolean sampled, GError **error)
            (journal->progress.taken || fail(error, "no samples were taken.\nRecord for longer."));
 }
 
+static gboolean run_method(const ProbePlan *plan, Target *target, EventSink *sink, GError **error)
+{
+    if (plan->swo)
+        return swo_capture_run(target, &plan->request, plan->swo, sink, error);
+    return (plan->request.halts ? halt_capture_run : pc_capture_run)(target, &plan->request, sink,
+                                                                     error);
+}
+
 gboolean record_probe(const ProbePlan *plan, Target *target, GError **error)
 {
     if (plan->request.halts) {
@@ -37,11 +45,10 @@ gboolean record_probe(const ProbePlan *plan, Target *target, GError **error)
     uncut.duration = INFINITY;
     Journal journal = journal_new(&uncut, 0);
     Relay *relay = relay_new(&journal.sink, journal_tend);
-    gboolean sampled = (plan->request.halts ? halt_capture_run : pc_capture_run)(
-        target, &plan->request, relay_sink(relay), error);
+    gboolean sampled = run_method(plan, target, relay_sink(relay), error);
 
     g_autoptr(GError) trouble = NULL;
-    gboolean is_restored = changes_undo(target->changes, &trouble);
+    gboolean is_restored = !target || changes_undo(target->changes, &trouble);
     sampled &= relay_finish(relay, sampled ? error : NULL);
     if (!is_restored)
         journal_say(&journal, "the chip's debug registers were not all put back: %s",

@@ -59,12 +59,19 @@ static void forget_context(SwoDecoder *self)
     self->sample.sample.how.context = (Context){.task = TASK_UNKNOWN};
 }
 
+static inline gboolean is_usual(const SwoDecoder *self, const ItmPacket *sample)
+{
+    if (sample->kind != ITM_SAMPLE)
+        return self->headers[sample->header] * RARE_REGION >= self->pcs;
+    return self->regions[sample->value >> REGION_SHIFT] * RARE_REGION >= self->pcs ||
+           images_find(self->images, sample->value);
+}
+
 /* Bytes that go missing from a PC pull the next packet's into it, and the rest of that one then
  * looks like packets of some odd kind. */
-static gboolean is_spliced(const SwoDecoder *self, guint64 pc, gboolean ends_in_gap)
+static gboolean is_spliced(const SwoDecoder *self, const ItmPacket *sample, gboolean ends_in_gap)
 {
-    if (self->regions[pc >> REGION_SHIFT] * RARE_REGION >= self->pcs ||
-        images_find(self->images, pc))
+    if (is_usual(self, sample))
         return FALSE;
     if (self->yielded <= self->trusted_from ||
         (ends_in_gap && self->read - self->yielded < NEAR_A_GAP))
@@ -76,10 +83,14 @@ static gboolean is_spliced(const SwoDecoder *self, guint64 pc, gboolean ends_in_
 
 /* A sample can wait out an overflow in the DWT, and then be sent after a later exception's packet.
  */
-static gboolean take_sample(SwoDecoder *self, CoreState state, GError **error)
+static gboolean take_sample(SwoDecoder *self, const ItmPacket *packet, GError **error)
 {
     self->totals.samples++;
-    self->sample.sample.how.state = state;
+    self->sample.sample.how.state = packet->kind == ITM_SAMPLE  ? STATE_RUNNING
+                                    : packet->kind == ITM_SLEEP ? STATE_ASLEEP
+                                                                : STATE_SECURE;
+    if (packet->kind == ITM_SAMPLE)
+        self->sample.sample.pc = packet->value;
     self->sample.sample.how.timing = self->stamps.timing;
     if (!self->follows_overflow)
         return emit(self, &self->sample, error);
@@ -131,16 +142,12 @@ static gboolean yield_oldest(SwoDecoder *self, gboolean ends_in_gap, GError **er
     self->sample.sample.time = held->time;
     switch (packet->kind) {
     case ITM_SAMPLE:
-        if (is_spliced(self, packet->value, ends_in_gap)) {
-            forget_context(self);
-            return lose(self, LOST_ON_LINK, 1, error);
-        }
-        self->sample.sample.pc = packet->value;
-        return take_sample(self, STATE_RUNNING, error);
     case ITM_SLEEP:
-        return take_sample(self, STATE_ASLEEP, error);
     case ITM_FORBIDDEN:
-        return take_sample(self, STATE_SECURE, error);
+        if (!is_spliced(self, packet, ends_in_gap))
+            return take_sample(self, packet, error);
+        forget_context(self);
+        return lose(self, LOST_ON_LINK, 1, error);
     case ITM_OVERFLOW:
         self->totals.overflows++;
         self->follows_overflow = TRUE;

@@ -90,8 +90,8 @@ static void try_way(Search *self, SwoLock way, guint offset)
     self->best_score = score;
 }
 
-/* How many streams are worth trying, were there frames from `offset` on. */
-static guint count_streams(const Search *self, guint offset)
+/* Also gives how many streams the first of them name. */
+static gboolean could_be_frames(const Search *self, guint offset, guint *named)
 {
     Cursor in = part_from(self->window, offset, FIRST_PACKET_WITHIN);
     Tpiu tpiu = {.current = TPIU_NO_STREAM};
@@ -99,16 +99,20 @@ static guint count_streams(const Search *self, guint offset)
     guint frames = 0;
     for (guint8 bytes[TPIU_FRAME_BYTES]; result == TPIU_SOUND; frames++)
         result = tpiu_read(&tpiu, &in, bytes, &(guint){0});
-    return result == TPIU_MALFORMED && frames <= LEAST_SOUND_FRAMES ? 0 : MAX(tpiu.id_count, 1);
+    *named = tpiu.id_count;
+    return result != TPIU_MALFORMED || frames > LEAST_SOUND_FRAMES;
 }
 
 /* The bytes before the first ID may belong to any stream. */
 static void try_frames(Search *self, guint offset)
 {
-    guint streams = count_streams(self, offset);
-    for (guint stream = 0; stream < streams; stream++) {
+    guint named = 0;
+    if (!could_be_frames(self, offset, &named))
+        return;
+    for (guint stream = 0; stream < MAX(named, 1); stream++) {
         for (guint unwanted = 0; unwanted < LONGEST_SOURCE_PACKET; unwanted++) {
-            try_way(self, (SwoLock){TRUE, {stream, TPIU_NO_STREAM}, unwanted}, offset);
+            if (named)
+                try_way(self, (SwoLock){TRUE, {stream, TPIU_NO_STREAM}, unwanted}, offset);
             try_way(self, (SwoLock){TRUE, {stream, stream}, unwanted}, offset);
         }
     }

@@ -49,7 +49,8 @@ TpiuResult tpiu_read(Tpiu *self, Cursor *bytes, guint8 *out, guint *count)
     gboolean is_sync = FALSE;
     for (guint i = 0; size < sizeof frame && !is_sync && i < MOST_HALFWORDS; i++) {
         guint64 half = cursor_fixed(&in, 2);
-        is_sync = size == 0 && (half == SYNC_START || half == SYNC_END);
+        is_sync = size == 0 &&
+                  (half == SYNC_END || (half == SYNC_START && cursor_fixed(&in, 2) == SYNC_END));
         if (half != SYNC_END && !is_sync) {
             frame[size++] = (guint8)half;
             frame[size++] = (guint8)(half >> 8);

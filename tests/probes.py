@@ -13,6 +13,8 @@ CORTEX_A_OFFSETS = {0x300, 0x310, 0xFB0}
 DEBUG_REGISTERS = {
     "bus": {0xE000EDFC, 0x600CE044, 0x600C0000, 0x600C0004, 0x600C2044, 0x60096100},
     "nar": {0x42, 0x43}, "pwr": {0x08, 0x09}, "dmi": {0x10}}
+# DWT_CTRL; the ITM's lock and TCR; the TPIU's CSPSR, ACPR, SPPR and FFCR.
+TRACE_UNIT = {0xE0001000, 0xE0000FB0, 0xE0000E80, 0xE0040004, 0xE0040010, 0xE00400F0, 0xE0040304}
 RUN_CONTROL = {0xE000EDF0, 0xE000EDF4, 0xE000ED30}  # DHCSR, DCRSR, DFSR
 
 # A probe, a chip, and its cores.
@@ -31,6 +33,7 @@ on_each_kind_of_port = pytest.mark.parametrize("probe, chip", [
 class Outcome:
     said: str
     log: Log
+    console: str
 
 
 def flags_for(simulation):
@@ -46,22 +49,24 @@ def is_allowed(write, simulation, controls):
     return write.address in DEBUG_REGISTERS[write.space[:3]] | (RUN_CONTROL if controls else set())
 
 
-def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), writes=(), **settings):
+def record(*arguments, status=0, as_typed=False, changes=(), hazards=(), writes=(), console=False,
+           **settings):
     """`changes` names what may be left other than it was found, or is None if anything may."""
     simulation = Simulation(log=Path("probe.log"), **settings)
     simulation.log.write_text("")
     result = mcuperf("record", *([] if as_typed else flags_for(simulation)), *arguments,
                      status=status, env=simulation.environment())
-    assert result.stdout == ""
+    assert console or result.stdout == ""
     log = Log(simulation.log)
     assert set(log.hazards) <= set(hazards) and not log.resets
     assert "halt" in arguments or not log.of("halt")
     controls = "halt" in arguments or "--resume" in arguments
+    writes = {*writes, *(TRACE_UNIT if "swo" in arguments else ())}
     assert [write for write in log.writes
             if write.address not in writes and not is_allowed(write, simulation, controls)] == []
     held = {"ftdi.driven"} if simulation.chip == "esp32" else set()
     assert changes is None or set(log.final) <= {*changes, *held}
-    return Outcome(result.stderr, log)
+    return Outcome(result.stderr, log, result.stdout)
 
 
 def refusal(*arguments, status=1, **settings):

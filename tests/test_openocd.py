@@ -72,7 +72,7 @@ class Bench:
 
 
 @contextmanager
-def bench(halts=False, resets=False, changes=(), server=(), **settings):
+def bench(halts=False, resets=False, changes=(), server=(), writes=(), **settings):
     """Holds all that happens in the block to doing no harm, to the chip or to the server.
 
     `changes` names what may be left other than OpenOCD alone leaves it, or is None if anything may.
@@ -88,6 +88,7 @@ def bench(halts=False, resets=False, changes=(), server=(), **settings):
     assert (resets or not log.resets) and (halts or not log.of("halt"))
     assert resets or [
         write for write in log.writes if not is_allowed(write, simulation, halts)
+        and write.address not in writes
         and not (halts and (write.space, write.address) == ABSTRACT_COMMAND)] == []
     if changes is not None:
         usual = left_by_openocd_alone(simulation.probe, simulation.chip, tuple(simulation.options))

@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 /* Damage shows only some way after it, and so does a packet's time, so packets are held back. */
-enum { HELD_PACKETS = 16, SPOILED_BY_A_SLIP = 8, NEAR_A_GAP = 3 };
+enum { HELD_PACKETS = 16, NEAR_A_GAP = 3 };
 enum { RARE_REGION = 8, RARE_HEADER = 256, COUNTS_A_WRAP = 256, SUSPECT_PERCENT = 10 };
 
 typedef struct {
@@ -225,17 +225,17 @@ static gboolean hold(SwoDecoder *self, ItmPacket packet, GError **error)
     return TRUE;
 }
 
+/* Frames that have slipped go on giving packets for a while, with wrong bits. */
 static gboolean unlock(SwoDecoder *self, gboolean ends_in_gap, GError **error)
 {
     guint64 spoiled = 0;
     if (ends_in_gap && self->lock.is_framed)
-        for (guint i = 0; i < SPOILED_BY_A_SLIP && self->read > self->yielded; i++)
-            spoiled += self->held[--self->read % HELD_PACKETS].packet.kind == ITM_SAMPLE;
+        while (self->yielded < self->read)
+            spoiled += self->held[self->yielded++ % HELD_PACKETS].packet.kind == ITM_SAMPLE;
     while (self->yielded < self->read)
         if (!yield_oldest(self, ends_in_gap, error))
             return FALSE;
     self->is_locked = FALSE;
-    self->stamped = self->read;
     forget_context(self);
     return !spoiled || lose(self, LOST_ON_LINK, spoiled, error);
 }

@@ -45,6 +45,14 @@ typedef struct {
     ItmKind last_kind;
 } Merit;
 
+/* A loop's samples at the wrong baud rate repeat too, and often pass for the other kinds. */
+static gboolean is_telling(const ItmPacket *packet)
+{
+    if (packet->kind == ITM_SOFTWARE)
+        return !(packet->header >> ITM_PORT_SHIFT) && g_ascii_isprint((char)packet->value);
+    return packet->kind >= ITM_SLEEP && packet->kind <= ITM_WRAP;
+}
+
 static void weigh(Merit *self, const ItmPacket *packet, const Images *images)
 {
     guint64 bit = G_GUINT64_CONSTANT(1) << packet->header % 64;
@@ -54,7 +62,7 @@ static void weigh(Merit *self, const ItmPacket *packet, const Images *images)
                         (self->last_kind == ITM_SYNC ? CONVINCING : 0U);
         self->bonus += images_find(images, packet->value) ? BONUS_IN_IMAGE : 0;
         self->last_region = region;
-    } else if (self->headers[packet->header / 64] & bit) {
+    } else if (self->headers[packet->header / 64] & bit && is_telling(packet)) {
         self->credit += packet->kind == ITM_SLEEP ? CREDIT_SAMPLE : CREDIT_KNOWN_HEADER;
     }
     self->headers[packet->header / 64] |= bit;

@@ -53,7 +53,7 @@ static gboolean agree_on_baud(Setup *self, GError **error)
 {
     SwoReceiver *receiver = self->swo->receiver;
     guint32 chosen = receiver->fixed_baud ? receiver->fixed_baud : self->swo->baud;
-    guint32 first = divider_for(self, chosen ? chosen : USUAL_BAUD);
+    guint32 first = chosen ? divider_for(self, chosen) : (self->trace_hz - 1) / USUAL_BAUD + 1;
     for (guint32 divider = first; divider < first + (chosen ? 1 : DIVIDERS_TRIED); divider++) {
         self->baud = chosen ? chosen : MAX(self->trace_hz / divider, 1);
         if (!receiver->start(receiver, self->trace_hz, &self->baud, error))

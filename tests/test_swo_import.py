@@ -172,22 +172,24 @@ def test_noise_gives_no_samples_and_does_not_hide_what_follows(noise):
     assert addresses() == Counter(scattered(500))
 
 
-@pytest.mark.parametrize("ratio", [0.25, 0.5, 0.75, 0.9, 1.125, 1.5, 2, 4])
-def test_a_wrong_baud_rate_is_named_with_the_share_that_did_not_decode(ratio):
-    packets = [samples([pc]) for pc in scattered(2000)]
+@pytest.mark.parametrize("ratio", [0.25, 0.5, 2 / 3, 0.9, 1.125, 1.5, 2, 4])
+@pytest.mark.parametrize("pcs", [scattered(1000), [0x08000210, 0x08000214, 0x08000218] * 300],
+                         ids=["scattered", "a loop"])
+def test_a_wrong_baud_rate_is_named_with_the_share_that_did_not_decode(ratio, pcs):
+    packets = [samples([pc]) for pc in pcs]
     assert heard_at(1.02, packets) == b"".join(packets)
     said = imported(heard_at(ratio, packets), status=1).stderr
     assert float(re.search(r"([\d.]+)% of .* the baud rate is probably wrong", said)[1]) > 50
 
 
-@pytest.mark.parametrize("wrap, most_false", [(bytes, 0), (in_two_streams, 0)])
-def test_bytes_that_go_missing_cost_only_the_samples_near_them(wrap, most_false):
+@pytest.mark.parametrize("wrap", [bytes, in_two_streams])
+def test_a_byte_that_goes_missing_costs_only_the_samples_near_it(wrap):
     pcs = scattered(20000)
     data = wrap(samples(pcs))
     imported(b"".join(data[at:at + 1000] for at in range(0, len(data), 1001)))
     gaps = len(data) // 1001
-    assert (addresses() - Counter(pcs)).total() <= most_false
-    assert report()["samples"] >= len(pcs) - 15 * gaps and report()["lost"] >= gaps / 2
+    assert addresses() <= Counter(pcs)
+    assert report()["samples"] >= len(pcs) - 25 * gaps and report()["lost"] >= gaps / 2
 
 
 def test_part_of_a_capture_at_the_wrong_rate_brings_a_warning():

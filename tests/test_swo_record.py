@@ -120,11 +120,13 @@ def test_the_firmwares_console_goes_on_in_its_frames():
 @pytest.mark.parametrize("event, resets", [("reset@400", 1), ("overwrite@400", 0)])
 def test_it_sets_up_again_and_then_leaves_the_cycle_counter_running(event, resets, options):
     outcome = by_swo(events=[event], seconds=1, options=options, console=True,
-                     changes=["core0.DWT_CTRL", "core0.DEMCR"])
+                     changes=["core0.DWT_CTRL", "core0.DEMCR", "core0.ITM_TCR"])
     result = report()
     assert result["resets"] == resets and "will be left running" in outcome.said
     assert result["samples"] > 0.9 * result["rate_hz"]
     assert outcome.log.final["core0.DWT_CTRL"] == (0x40000000, 0x40000001)
+    has_opened_a_port = not resets and not options
+    assert outcome.log.final.get("core0.ITM_TCR") == ((0, 1) if has_opened_a_port else None)
 
 
 @pytest.mark.parametrize("event", ["sigint", "sigterm", "fault", "wait", "parity"])
@@ -134,7 +136,8 @@ def test_a_signal_or_a_fault_leaves_the_chip_as_it_was(event):
     assert recorded_pcs() <= Counter(sent_pcs(PIN.read_bytes()))
 
 
-@pytest.mark.parametrize("event, cause", [("unplug", "unplugged"), ("poweroff", "stopped answering")])
+@pytest.mark.parametrize("event, cause", [("unplug", "unplugged"),
+                                          ("poweroff", "stopped answering")])
 def test_the_recording_outlives_the_probe_or_the_chip(event, cause):
     assert cause in by_swo(events=[f"{event}@400"], status=1, changes=None).said
     assert report()["samples"] > 1000
@@ -255,8 +258,8 @@ def test_openocd_captures_and_gets_its_settings_back(server):
             recorded = recorded_pcs()
             assert recorded and recorded <= Counter(sent_pcs(PIN.read_bytes()))
         if server:
-            assert [made.ask(f"chip.tpiu cget -{name}") for name in
-                    ("protocol", "traceclk", "formatter", "output")] == ["sync", "1234", "on", ODD_NAME]
+            found = {"protocol": "sync", "traceclk": "1234", "formatter": "on", "output": ODD_NAME}
+            assert {name: made.ask(f"chip.tpiu cget -{name}") for name in found} == found
 
 
 def test_a_capture_that_openocd_has_under_way_is_left_alone():

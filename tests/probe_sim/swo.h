@@ -8,7 +8,7 @@
 void trace_unit_init(const uint32_t *demcr);
 void trace_unit_reset(void);
 
-/* As the firmware would: writes DWT_CTRL with only the cycle counter on. */
+/* As the firmware would: writes DWT_CTRL with only the cycle counter on, and opens port 0. */
 void trace_unit_overwrite(void);
 
 /* Returns false if the address is none of its registers. */

@@ -65,6 +65,7 @@ void trace_unit_reset(void)
 void trace_unit_overwrite(void)
 {
     unit.registers[DWT_CTRL] = FOUR_COMPARATORS | CYCCNTENA;
+    log_set_found(&unit.registers[ITM_TER], 1);
 }
 
 void trace_unit_init(const uint32_t *demcr)

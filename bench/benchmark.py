@@ -1,7 +1,8 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd and gdb.
+size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd, gdb
+and swo.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -24,6 +25,7 @@ import openocd_figures
 import probe_figures
 import probe_sim
 import report_speed
+import swo_figures
 import symbolizers
 import workloads
 from workloads import Workload
@@ -246,11 +248,15 @@ def gdb() -> None:
           [gdb_figures.accuracy(elf)])
 
 
+def swo() -> None:
+    table("Decoding SWO", swo_figures.HEADINGS, swo_figures.rows())
+
+
 def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
         (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes,
-         openocd, gdb)}
+         openocd, gdb, swo)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

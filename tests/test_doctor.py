@@ -37,7 +37,8 @@ def test_the_command_that_it_ends_with_works(calls, board):
 
 
 def test_halting_is_advised_only_where_nothing_else_works(calls, board):
-    text = doctor(calls / "firmware.elf", memory=board, options=["no-pcsr"])
+    text = doctor(calls / "firmware.elf", memory=board, options=["no-pcsr"], chip="rp2040")
+    assert re.search("no +swo", text)
     assert re.search("no +pc +core 0 lacks DWT_PCSR", text) and "though it stops the core" in text
     assert advice(text)[2:5] == ["--method", "halt", "-g"]
 

@@ -2,6 +2,7 @@
 #include <libusb.h>
 
 #include "capture/rtt.h"
+#include "capture/swo.h"
 #include "capture/trial.h"
 #include "cli/cli.h"
 #include "cli/findings.h"
@@ -100,8 +101,8 @@ static void check_stream(Doctor *self)
     findings_add(self->findings, FOUND_GOOD, "stream", "it opens");
     findings_heading(self->findings, "Methods");
     check_agent(self, link, NULL, "");
-    findings_add(self->findings, FOUND_NOTE, "pc, halt",
-                 "these need a probe or a debug server as the source.");
+    findings_add(self->findings, FOUND_NOTE, "others",
+                 "pc, halt, and setting SWO up, need a probe or a debug server as the source.");
 }
 
 static void check_ring(Doctor *self, Target *target)
@@ -145,6 +146,19 @@ static void check_pc(Doctor *self, Target *target)
     findings_add(self->findings, lack ? FOUND_NOTE : FOUND_GOOD, "pc --tasks", "%s",
                  lack ? lack : "the kernel and its tasks' names were found");
     tasks_free(tasks);
+}
+
+/* Setting the trace unit up would disturb a firmware's own use of it. */
+static void check_swo(Doctor *self, Target *target)
+{
+    GError *reason = NULL;
+    if (!swo_check(target, FALSE, &reason)) {
+        add_failure(self, "swo", reason);
+        return;
+    }
+    findings_add(self->findings, FOUND_NOTE, "swo",
+                 "not tried. The core has it, but the pin must be turned on and wired.");
+    offer(self, " --method swo");
 }
 
 static void check_halt(Doctor *self, const Target *target)
@@ -202,6 +216,7 @@ static void check_target(Doctor *self)
     findings_heading(self->findings, "Methods");
     check_ring(self, target);
     check_pc(self, target);
+    check_swo(self, target);
     check_halt(self, target);
 }
 

@@ -40,8 +40,7 @@ static gboolean parse_options(char **arguments, Options *self, GError **error)
 {
     const GOptionEntry options[] = {
         {"method", 0, 0, G_OPTION_ARG_FILENAME, &self->method,
-         "agent, pc, swo or halt; by default the first that the source and the image allow",
-         "METHOD"},
+         "agent, pc, swo or halt; by default agent if the source allows, and else pc", "METHOD"},
         {"stacks", 'g', 0, G_OPTION_ARG_NONE, &self->stacks, "Record call stacks", NULL},
         {"no-stacks", 0, 0, G_OPTION_ARG_NONE, &self->no_stacks, "Record the PC only", NULL},
         {"frame-pointers", 0, 0, G_OPTION_ARG_NONE, &self->frame_pointers,

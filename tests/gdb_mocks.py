@@ -20,7 +20,7 @@ class Server:
     features = "PacketSize=400;qXfer:features:read+"
     names = USUAL
     stop = "S02"
-    detach_resumes = False
+    detach_resumes = needs_detach = hears_detach = False
 
     def __init__(self):
         self.is_running, self.requests, self.halts = False, [], 0
@@ -62,7 +62,7 @@ class Server:
         if token == b"\x03":
             self.is_running, self.halts = False, self.halts + 1
             return framed(self.stop)
-        if self.is_running:  # it hears nothing else
+        if self.is_running and not (self.hears_detach and token.startswith(b"$D")):
             return b""
         self.requests.append(token[1:-3].decode())
         return b"+" + b"".join(map(framed, self.answer(self.requests[-1])))
@@ -80,7 +80,7 @@ class Server:
 
 
 class BlackMagic(Server):
-    detach_resumes = True
+    detach_resumes = needs_detach = True
     is_scanned = is_attached = False
 
     def monitor(self, command):
@@ -101,6 +101,15 @@ class BlackMagic(Server):
 class PyOcd(Server):
     features = "qXfer:features:read+;QStartNoAckMode+;QNonStop+;PacketSize=800"
     stop = "T0207:00000000;0d:00000000;thread:1;"
+    needs_detach = True
+
+    def monitor(self, command):
+        self.is_resumed = command == "continue"
+        return ["OK"]
+
+    def answer(self, request):
+        self.is_running |= request == "D" and self.is_resumed
+        return ["OK"] if request == "QStartNoAckMode" else super().answer(request)
 
 
 class JLink(Server):
@@ -115,6 +124,7 @@ class JLink(Server):
 class ProbeRs(Server):
     """Capitals, another order, and runs of equal digits that are packed."""
     names = [f"R{i}" for i in range(13)] + ["XPSR", "SP", "LR", "PC"]
+    needs_detach = hears_detach = True
 
     def monitor(self, command):
         return ["O" + b"Supported Commands:\n".hex(), "OK"]

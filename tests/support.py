@@ -64,5 +64,10 @@ def untrue_stacks(run):
                      and any(true[1 - len(stack):] == stack[1:] for true in truth))]
 
 
+def is_nearly_complete(result):
+    """A halt can fall in longjmp, which has no callers for a few instructions."""
+    return result["incomplete"] <= 2 + result["samples"] / 30
+
+
 def symbols(elf):
     return {name: start for start, _, name in emulator.functions_of(elf)}

@@ -77,6 +77,13 @@ def test_on_qemu_the_ring_is_read_at_the_end(endless):
     assert "--at-end" in advice(text) and "biased" in text
 
 
+def test_the_report_has_nothing_of_what_lies_where_a_ring_should(endless):
+    output_of("arm-none-eabi-objcopy", "--only-keep-debug", endless(ring=2048), "names.elf")
+    Path("ram").write_bytes(b"SECRETKEY" * 9000)
+    assert "ring is not at" in doctor("names.elf", "--report", memory={0x20000000: Path("ram")})
+    assert b"SECRET".hex(" ") not in Path("mcuperf-doctor.txt").read_text()
+
+
 def test_the_report_has_the_traffic_and_none_of_the_firmware(calls, board):
     text = doctor(calls / "firmware.elf", "--report", memory=board)
     written = Path("mcuperf-doctor.txt").read_text()

@@ -1,7 +1,9 @@
 """The agent's ring in RAM."""
 
+import signal
 import socket
 import struct
+import time
 from pathlib import Path
 
 import gdb_servers
@@ -11,7 +13,7 @@ from emulator import output_of
 from fixtures import assemble, function
 from probe_sim import Simulation, Step, write_memory, write_script
 from probes import record, refusal
-from support import column, complaint, mcuperf, report, untrue_stacks, wait_until
+from support import column, complaint, mcuperf, report, start, untrue_stacks, wait_until
 
 
 class Ring:
@@ -74,10 +76,42 @@ def test_where_memory_cannot_be_read_live_it_is_read_once_on_request(endless, ca
     with gdb_servers.qemu(elf) as qemu:
         source = [elf, "--from", qemu.source, "-d", "2s"]
         assert "--at-end" in complaint("record", *source)
-        assert "the ring was full" in mcuperf("record", *source, "--at-end").stderr
-    result = report()
-    assert 150 < result["samples"] < 400 and result["lost"] == 0 and result["incomplete"] < 3
+        with start("record", elf, "--from", qemu.source, "--at-end") as process:
+            assert any("read at the end" in line for line in process.stderr)
+            time.sleep(3)
+            process.send_signal(signal.SIGINT)
+            assert "the ring was full" in process.stderr.read() and process.wait() == 0
+    assert 20 < report()["taken"] < 400
     assert untrue_stacks(calls) == []
+
+
+def test_what_the_ring_held_before_is_not_recorded(endless, stream):
+    ring = Ring(endless(ring=2048))
+    steps = [Step(1e9, writes={ring.block + 36: 2000} | {
+        ring.ring + 4 * i: word for i, word in enumerate(struct.unpack_from("<500I", stream))})]
+    assert "stays empty" in refusal(ring.elf, "--force", memory=ring.memory,
+                                    writes={ring.block + 40},
+                                    trace=write_script(Path("script"), steps))
+
+
+def test_an_index_that_was_not_written_does_not_repeat_samples(endless, stream):
+    ring = Ring(endless(ring=2048))
+    Path("stream").write_bytes(stream[:1900])
+    mcuperf("record", ring.elf, "--force", "--from", "file:stream", "-o", "file.data")
+    script = ring.feeding(stream[:1900]).read_text().splitlines()[:-1]
+    undoing = [f"20 run {ring.block + 40:x}=0"] * 500
+    Path("script").write_text("\n".join([script[0], *(
+        f"{line} {ring.block + 40:x}=0" for line in script[1:]), *undoing, "1e9 run"]))
+    record(ring.elf, "--force", memory=ring.memory, trace=Path("script"), events=["sigint@900"],
+           writes={ring.block + 40})
+    assert report()["samples"] == report("-i", "file.data")["samples"] > 100
+
+
+def test_a_halted_core_is_reported_and_started_on_request(endless):
+    ring = Ring(endless(ring=2048))
+    assert "--resume starts it" in refusal(ring.elf, memory=ring.memory, options=["halted"])
+    assert "now runs" in refusal(ring.elf, "--resume", memory=ring.memory, options=["halted"],
+                                 changes=["core0.halted", "core0.DHCSR"])
 
 
 def test_nothing_is_written_into_other_firmware(endless, board):

@@ -24,22 +24,10 @@ gboolean live_notice(const Live *self, GError **error, const char *format, ...)
 
 static gboolean check_running(const Live *self, Core *core, GError **error)
 {
-    CoreStatus status;
-    if (!core_read_status(core, &status, error))
-        return FALSE;
-    if (!status.is_halted)
-        return TRUE;
-    if (!core->kind->resume)
-        return fail(error,
-                    "core %u is halted, and mcuperf cannot start a core of this kind.\n"
-                    "Resume it from the debugger that halted it, or reset the board.",
-                    core->number);
-    if (!self->request->resume)
-        return fail(
-            error, "core %u is halted, perhaps by a debugger or a breakpoint.\n--resume starts it.",
-            core->number);
-    return core->kind->resume(core, error) &&
-           live_notice(self, error, "core %u was halted, and now runs.", core->number);
+    gboolean was_halted = FALSE;
+    return core_check_running(core, self->request->resume, &was_halted, error) &&
+           (!was_halted ||
+            live_notice(self, error, "core %u was halted, and now runs.", core->number));
 }
 
 /* A server that does the halting needs none of the core's debug registers. */
@@ -118,7 +106,7 @@ static gboolean check_images(Live *self, const Core *core, GError **error)
     Verdict verdict = {0};
     transcript_pause(self->target->transcript, TRUE);
     gboolean compared =
-        !core->kind->has_live_memory ||
+        !core->kind->has_live_memory || (core->port->needs_halt && !self->request->halts) ||
         verify_images(core->port, core->base.bus, self->request->images, &verdict, error);
     transcript_pause(self->target->transcript, FALSE);
     if (!compared)
@@ -137,9 +125,9 @@ static gboolean check_images(Live *self, const Core *core, GError **error)
 
 gboolean live_check_firmware(Live *self, GError **error)
 {
-    Core *core = &g_array_index(self->target->cores, Core, 0);
-    return (!core->kind->arm(core, NULL) || check_running(self, core, error)) &&
-           check_images(self, core, error);
+    gboolean was_halted = FALSE;
+    return target_check_running(self->target, FALSE, &was_halted, error) &&
+           check_images(self, &g_array_index(self->target->cores, Core, 0), error);
 }
 
 gboolean live_open(Live *self, Target *target, const LiveRequest *request, EventSink *sink,

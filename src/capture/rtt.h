@@ -8,9 +8,9 @@ guint32 rtt_find(const Images *images);
 
 gboolean rtt_check_images(const Images *images, GError **error);
 
-/* Drains it while the core runs. `target` must outlive the result. Returns NULL on failure. */
+/* Drops what the ring holds, and then drains it as it is read. Each look halts the core if the port
+ * must. `target` must outlive the result. Returns NULL on failure. */
 Link *rtt_link_open(Target *target, const Images *images, GError **error);
 
-/* Reads what it holds, now and once, and writes nothing. That halts the core if the port must.
- * Returns a link that replays those bytes, or NULL on failure. */
-Link *rtt_link_read_once(Target *target, const Images *images, gboolean *was_full, GError **error);
+/* Reads what the ring holds now, and turns the link into one that replays just that. */
+gboolean rtt_link_freeze(Link *link, gboolean *was_full, GError **error);

@@ -23,6 +23,7 @@ typedef struct {
     GString *findings;
     Images *images;
     const char *best; /* the flags for the best method that works, or NULL */
+    gboolean best_is_pc;
 } Doctor;
 
 static void doctor_clear(Doctor *self)
@@ -109,9 +110,10 @@ static void check_ring(Doctor *self, Target *target)
 {
     GError *reason = NULL;
     if (rtt_find(self->images) && target->port->needs_halt) {
-        findings_add(self->findings, FOUND_NOTE, "agent",
-                     "not tried, since this server reads its ring only by halting.\n--at-end does "
-                     "that once.");
+        findings_add(
+            self->findings, FOUND_NOTE, "agent",
+            "not tried, since this server reads its ring only by halting.\n--at-end does "
+            "that, for as many samples as the ring holds: with stacks, about 150 for each KB.");
         offer(self, " --at-end");
         return;
     }
@@ -135,6 +137,7 @@ static void check_pc(Doctor *self, Target *target)
         g_array_index(target->cores, Core, 0).kind == &cortex_m_kind)
         findings_add(self->findings, FOUND_NOTE, "pc",
                      "--fast can give ten times as many, by an undocumented route.");
+    self->best_is_pc = !self->best;
     offer(self, rtt_find(self->images) ? " --method pc" : "");
 
     Tasks *tasks = tasks_new(self->images, &g_array_index(target->cores, Core, 0), &reason);
@@ -182,8 +185,6 @@ static gboolean check_firmware(const Doctor *self, Target *target)
 {
     GError *reason = NULL;
     g_auto(Trial) trial = {0};
-    if (target->port->needs_halt)
-        return TRUE;
     if (!trial_of_firmware(target, self->images, &trial, &reason)) {
         add_failure(self, "firmware", reason);
         return FALSE;
@@ -220,8 +221,9 @@ static void check_target(Doctor *self)
     check_halt(self, target);
 }
 
-static void recommend(const Doctor *self)
+static void recommend(Doctor *self)
 {
+    self->from.fast &= self->best_is_pc;
     g_autoptr(GString) command = g_string_new("mcuperf record");
     for (char **path = self->paths; path && *path; path++)
         append_shell_word(command, *path);
@@ -287,6 +289,8 @@ gboolean command_doctor(char **arguments, GError **error)
     check_images(&self);
     findings_heading(self.findings, "Source %s", self.from.source ? self.from.source : "usb");
     (source_options_name_target(&self.from) ? check_target : check_stream)(&self);
+    if (signals_stop_requested())
+        return fail(error, "stopped before every check was done.");
     if (self.best)
         recommend(&self);
     return (!self.reports || write_report(&self, arguments, &transcript, error)) &&

@@ -108,6 +108,8 @@ static gboolean plan_agent(const Options *options, const JournalPlan *journal, S
     plan->journal = *journal;
     plan->source = options->from.source ? options->from.source : "usb";
     plan->patience = CLAMP(journal->duration, LEAST_PATIENCE_SECONDS, PATIENCE_SECONDS);
+    plan->at_end = options->at_end;
+    plan->resume = options->resume;
     plan->request = (AgentRequest){journal->images, options->force};
     plan->request.stacks = options->frame_pointers ? STACKS_WITH_FRAME_POINTERS
                            : options->stacks       ? STACKS_ON
@@ -115,8 +117,7 @@ static gboolean plan_agent(const Options *options, const JournalPlan *journal, S
                                                    : STACKS_AS_SET;
     return REFUSE("--method pc", error, {"--fast", options->from.fast}) &&
            REFUSE("a probe, with --method pc or halt", error, {"--tasks", options->tasks},
-                  {"--core", !!options->core}, {"--resume", options->resume},
-                  {"--stack-size", !!options->stack_size}) &&
+                  {"--core", !!options->core}, {"--stack-size", !!options->stack_size}) &&
            (!options->rate ||
             parse_rate("-F", options->rate, WIRE_MAX_RATE, &plan->request.rate_hz, error)) &&
            (!options->wait || parse_seconds("--wait", options->wait, &plan->patience, error));
@@ -184,7 +185,8 @@ static gboolean from_stream(const Options *options, const JournalPlan *journal,
         return fail_usage(error,
                           "--method: a byte stream can only carry 'agent' or 'swo', and not '%s'.",
                           options->method);
-    if (!REFUSE("a probe or a debug server", error, {"--at-end", options->at_end}) ||
+    if (!REFUSE("a probe or a debug server", error, {"--at-end", options->at_end},
+                {"--resume", options->resume}) ||
         !plan_agent(options, journal, &plan, error) ||
         !check_not_an_input(journal->output, (char *[]){colon ? colon + 1 : NULL, NULL}, error))
         return FALSE;
@@ -216,8 +218,7 @@ static gboolean from_target(const Options *options, const JournalPlan *journal, 
         if (!plan_probe(options, journal, images, &probe, error))
             return FALSE;
     }
-    return is_agent ? record_rtt(&agent, target, options->at_end, error)
-                    : record_probe(&probe, target, error);
+    return is_agent ? record_rtt(&agent, target, error) : record_probe(&probe, target, error);
 }
 
 static gboolean by_swo(const Options *options, const JournalPlan *journal, Images *images,

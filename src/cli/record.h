@@ -12,13 +12,14 @@ typedef struct {
     JournalPlan journal;
     const char *source;
     AgentRequest request;
-    double patience; /* seconds to wait for the agent */
+    double patience;         /* seconds to wait for the agent */
+    gboolean at_end, resume; /* for its ring */
 } StreamPlan;
 
 gboolean record_stream(const StreamPlan *plan, Link *link, GError **error);
 
 /* The same, from the agent's ring in the target's RAM. */
-gboolean record_rtt(const StreamPlan *plan, Target *target, gboolean at_end, GError **error);
+gboolean record_rtt(const StreamPlan *plan, Target *target, GError **error);
 
 typedef struct {
     JournalPlan journal;

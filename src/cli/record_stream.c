@@ -63,6 +63,8 @@ static void watch_link(Recorder *self, LinkStatus status, gboolean heard)
 static gboolean is_over(const Recorder *self, double started_at)
 {
     const StreamPlan *plan = self->plan;
+    if (self->link->is_saved && self->link->is_in_ram) /* it was read because of the signal */
+        return FALSE;
     if (signals_stop_requested() || agent_capture_seconds(self->capture) >= plan->journal.duration)
         return TRUE;
     if (self->link->is_saved)
@@ -140,27 +142,33 @@ gboolean record_stream(const StreamPlan *plan, Link *link, GError **error)
     return done;
 }
 
-static gboolean record_at_end(const StreamPlan *plan, Target *target, GError **error)
+static gboolean record_at_end(const StreamPlan *plan, Link *ring, GError **error)
 {
     double end = host_seconds() + plan->journal.duration;
-    say("the agent's ring is read at the end%s.",
-        target->port->needs_halt ? ", which halts the core for a moment" : "");
     while (!signals_stop_requested() && host_seconds() < end)
         g_usleep(READ_TIMEOUT_MS * 1000);
     gboolean was_full = FALSE;
-    g_autoptr(Link) link = rtt_link_read_once(target, plan->request.images, &was_full, error);
-    if (link && was_full)
+    if (!rtt_link_freeze(ring, &was_full, error))
+        return FALSE;
+    if (was_full)
         say("the ring was full, so it has only the first samples.\nBuild with a larger "
             "MCUPERF_RTT_BYTES, or lower `rate_hz`.");
     StreamPlan whole = *plan;
     whole.journal.duration = INFINITY;
-    return link && record_stream(&whole, link, error);
+    return record_stream(&whole, ring, error);
 }
 
-gboolean record_rtt(const StreamPlan *plan, Target *target, gboolean at_end, GError **error)
+gboolean record_rtt(const StreamPlan *plan, Target *target, GError **error)
 {
-    if (at_end)
-        return record_at_end(plan, target, error);
-    g_autoptr(Link) link = rtt_link_open(target, plan->request.images, error);
-    return link && record_stream(plan, link, error);
+    gboolean was_halted = FALSE;
+    if ((!plan->at_end && !target_check_live(target, error)) ||
+        !target_check_running(target, plan->resume, &was_halted, error))
+        return FALSE;
+    if (was_halted)
+        say("the core was halted, and now runs.");
+    if (plan->at_end)
+        say("the agent's ring is emptied now, and read at the end%s.",
+            target->port->needs_halt ? ". Both halt the core for a moment" : "");
+    g_autoptr(Link) ring = rtt_link_open(target, plan->request.images, error);
+    return ring && (plan->at_end ? record_at_end : record_stream)(plan, ring, error);
 }

@@ -79,8 +79,9 @@ typedef struct {
 typedef struct {
     gboolean (*halt)(DebugPort *port, Halted *halted, GError **error);
     gboolean (*resume)(DebugPort *port, GError **error);
-    guint64 halted_us;  /* grows with each halt, by the host's clock; the user may clear it */
-    gboolean is_biased; /* its halts favour some code over other */
+    guint64 halted_us;    /* grows with each halt, by the host's clock; the user may clear it */
+    gboolean may_be_live; /* it is not known to need a halt for memory */
+    gboolean is_biased;   /* its halts favour some code over other */
 } RunControl;
 
 /* Each kind embeds this as its first member. An error means that the probe itself is gone or

@@ -1,5 +1,7 @@
 #include "target/core.h"
 
+#include "util/error.h"
+
 void batch_add_places(Batch *batch, const Places *places)
 {
     for (guint i = 0; i < places->count; i++)
@@ -14,6 +16,25 @@ gboolean core_read_status(const Core *core, CoreStatus *status, GError **error)
             return FALSE;
     *status = core->kind->decode_status(core, words);
     return TRUE;
+}
+
+gboolean core_check_running(Core *core, gboolean resume, gboolean *was_halted, GError **error)
+{
+    CoreStatus status;
+    if (!core_read_status(core, &status, error))
+        return FALSE;
+    if (!(*was_halted = status.is_halted))
+        return TRUE;
+    if (!core->kind->resume)
+        return fail(error,
+                    "core %u is halted, and mcuperf cannot start a core of this kind.\n"
+                    "Resume it from the debugger that halted it, or reset the board.",
+                    core->number);
+    if (!resume)
+        return fail(
+            error, "core %u is halted, perhaps by a debugger or a breakpoint.\n--resume starts it.",
+            core->number);
+    return core->kind->resume(core, error);
 }
 
 gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code,

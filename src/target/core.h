@@ -83,6 +83,9 @@ void batch_add_places(Batch *batch, const Places *places);
 
 gboolean core_read_status(const Core *core, CoreStatus *status, GError **error);
 
+/* Of a core that is armed. Fails if it is halted, unless `resume` lets it be started. */
+gboolean core_check_running(Core *core, gboolean resume, gboolean *was_halted, GError **error);
+
 /* Whether the image has the instruction `code` at `address`, where `mask` has the bits that count.
  */
 gboolean image_has_instruction(const Image *image, guint64 address, guint bytes, guint32 code,

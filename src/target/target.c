@@ -131,14 +131,23 @@ char *target_describe(const Target *self)
                            self->was_slowed ? ", since it does not answer any faster" : "");
 }
 
+gboolean target_check_running(Target *self, gboolean resume, gboolean *was_halted, GError **error)
+{
+    Core *core = &g_array_index(self->cores, Core, 0);
+    return self->port->needs_halt || !core->kind->arm(core, NULL) ||
+           core_check_running(core, resume, was_halted, error);
+}
+
 gboolean target_check_live(const Target *self, GError **error)
 {
-    return !self->port->needs_halt ||
-           fail(error,
-                "%s is not known to read memory while the core runs.\n--method halt works, and so "
-                "does --at-end for the agent's "
-                "ring. If the server can after all, pass --live.",
-                self->through);
+    if (!self->port->needs_halt)
+        return TRUE;
+    gboolean may = self->port->control->may_be_live;
+    return fail(error,
+                "%s %s memory while the core runs.\n--method halt works, and so does --at-end for "
+                "the agent's ring.%s",
+                self->through, may ? "is not known to read" : "cannot read",
+                may ? " If the server can after all, pass --live." : "");
 }
 
 const char *target_name(const Target *self)

@@ -46,6 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
 /* The chip, and the way to it. The caller frees the text. */
 char *target_describe(const Target *target);
 
+/* The same as core_check_running(), for the first core, if its state can be seen. */
+gboolean target_check_running(Target *target, gboolean resume, gboolean *was_halted,
+                              GError **error);
+
 /* Fails, and says what else would work, unless memory can be read while the core runs. */
 gboolean target_check_live(const Target *target, GError **error);
 

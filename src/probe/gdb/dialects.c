@@ -28,9 +28,14 @@ static gboolean scan_and_attach(Session *session, GError **error)
         return FALSE;
     if (!found)
         return fail(error, "the Black Magic Probe finds no chip.\nCheck its power and the wiring.");
-    if (!session_ask(session, error, "!"))
+    if (!session_ask(session, error, "!") ||
+        !session_ask_to_stop(session, "vAttach;1", &found, error))
         return FALSE;
-    return session_ask_to_stop(session, "vAttach;1", error);
+    if (!found)
+        return fail(error, "the Black Magic Probe cannot attach to the chip.\nIt may be locked, or "
+                           "in deep sleep.");
+    /* It would hold the core at each reset and fault. */
+    return session_monitor(session, "vector_catch disable hard reset", &found, error);
 }
 
 /* It hears nothing but an interrupt while the core runs. Detaching resumes it. */
@@ -40,12 +45,31 @@ static gboolean halt_and_detach(Session *session, GError **error)
            (session->state != RUN_HELD || session_ask(session, error, "D"));
 }
 
+/* It notices a closed connection only while it is not waiting for the core to stop. */
+static gboolean resume_unawaited(Session *session, GError **error)
+{
+    gboolean worked = FALSE;
+    if (!session_halt(session, error) ||
+        (session->state == RUN_HELD && !session_monitor(session, "continue", &worked, error)))
+        return FALSE;
+    return session->state == RUN_HELD && !worked ? session_resume(session, error)
+                                                 : session_ask(session, error, "D");
+}
+
+/* It exits if the connection just closes. */
+static gboolean detach_while_running(Session *session, GError **error)
+{
+    return session_ask(session, error, "D");
+}
+
 static const Dialect qemu = {"QEMU", .never_reads_live = TRUE, .has_biased_halts = TRUE};
 static const Dialect openocd = {"OpenOCD", .reads_cortex_m_live = TRUE,
                                 .read_again = read_by_command};
-static const Dialect black_magic = {"Black Magic Probe", .never_reads_live = TRUE,
-                                    .attach = scan_and_attach, .detach = halt_and_detach};
-static const Dialect pyocd = {"pyOCD", .never_reads_live = TRUE};
+static const Dialect black_magic = {"Black Magic Probe", .needs_acks = TRUE,
+                                    .never_reads_live = TRUE, .attach = scan_and_attach,
+                                    .detach = halt_and_detach};
+static const Dialect pyocd = {"pyOCD", .never_reads_live = TRUE, .detach = resume_unawaited};
+static const Dialect probe_rs = {"probe-rs", .detach = detach_while_running};
 static const Dialect plain = {NULL};
 
 const Dialect *dialect_identify(Session *session, const char *features, GError **error)
@@ -62,5 +86,6 @@ const Dialect *dialect_identify(Session *session, const char *features, GError *
     const char *version = session->console->str;
     return strstr(version, "Open On-Chip Debugger") ? &openocd
            : strstr(version, "Black Magic")         ? &black_magic
+           : strstr(version, "Supported Commands:") ? &probe_rs
                                                     : &plain;
 }

@@ -7,6 +7,7 @@ typedef struct {
     const char *name;
     gboolean reads_cortex_m_live, never_reads_live;
     gboolean has_biased_halts;
+    gboolean needs_acks; /* it is on a serial line, and its mode outlives the connection */
     /* Either may be NULL. The core is halted after the first, and runs before the second. */
     gboolean (*attach)(Session *session, GError **error);
     gboolean (*detach)(Session *session, GError **error);

@@ -165,7 +165,8 @@ static gboolean resume(DebugPort *port, GError **error)
     return !port->is_broken;
 }
 
-/* Most servers do not resume the core on `D`, and all leave it running if the link just closes. */
+/* Few servers resume the core on `D`, so without a dialect's own way, the link just closes while it
+ * runs. */
 static void gdb_port_free(DebugPort *port)
 {
     GdbPort *self = (GdbPort *)port;
@@ -204,7 +205,7 @@ static gboolean greet(GdbPort *self, GError **error)
     self->port.is_broken = !session_ask(session, error, "qSupported:xmlRegisters=arm,i386");
     if (self->port.is_broken)
         return FALSE;
-    session->state = RUN_HELD;
+    session->patience_ms = PATIENCE_MS;
     g_autofree char *features = g_strdup(answer_of(self)->str);
     const char *size = strstr(features, "PacketSize=");
     guint64 packet_bytes =
@@ -212,8 +213,8 @@ static gboolean greet(GdbPort *self, GError **error)
     self->packet_bytes = (guint)CLAMP(packet_bytes, 2 * FRAME_BYTES, MOST_PACKET_BYTES);
     if (!(self->dialect = dialect_identify(session, features, error)))
         return FALSE;
-    /* A serial line can damage a packet, and a server there outlives the connection. */
-    if (self->dialect->reads_cortex_m_live && strstr(features, "QStartNoAckMode+")) {
+    /* An acknowledgement that is sent by itself can hold the answer up for 40 ms. */
+    if (!self->dialect->needs_acks && strstr(features, "QStartNoAckMode+")) {
         if (!session_ask(session, error, "QStartNoAckMode"))
             return FALSE;
         session->packets.has_acks = strcmp(answer_of(self)->str, "OK") != 0;
@@ -230,6 +231,7 @@ static gboolean attach(GdbPort *self, const GdbRequest *request, GError **error)
         return fail(error, "--live: %s cannot read memory while the core runs.", dialect->name);
     self->port.needs_halt = !request->is_live && !(dialect->reads_cortex_m_live &&
                                                    self->description.cpu == CPU_CORTEX_M);
+    self->control.may_be_live = !dialect->never_reads_live;
     self->control.is_biased = dialect->has_biased_halts;
     return release(self, error);
 }
@@ -242,11 +244,17 @@ DebugPort *gdb_port_open(Link *link, const GdbRequest *request, GdbServer *serve
                                .free = gdb_port_free,
                                .control = &self->control},
                       .control = {halt, resume},
-                      .session = {packets_new(link, request->name, request->transcript), RUN_GOING,
-                                  g_string_new("")},
+                      .session = {packets_new(link, request->name, request->transcript), RUN_HELD,
+                                  GREETING_PATIENCE_MS, 0, g_string_new("")},
                       .is_big_endian = request->is_big_endian,
                       .held_since_us = g_get_monotonic_time()};
-    if (!attach(self, request, error)) {
+    g_autoptr(GError) cause = NULL;
+    if (!attach(self, request, &cause)) {
+        (void)fail(error, "%s%s", cause->message,
+                   self->port.is_broken && !self->session.packets.noise
+                       ? "\nConnecting may have left the core halted. With OpenOCD, --from openocd "
+                         "--resume starts it."
+                       : "");
         gdb_port_free(&self->port);
         return NULL;
     }

@@ -7,8 +7,14 @@ enum { SEND_MS = 2000, TRAILER_BYTES = 3, MOST_PACKET_BYTES = 1 << 20, MOST_NOIS
 
 Packets packets_new(Link *link, const char *name, Transcript *transcript)
 {
-    return (Packets){g_strdup(name),   g_string_new(""), TRUE, link, transcript, g_byte_array_new(),
-                     g_string_new(""), .owes_ack = TRUE};
+    return (Packets){.name = g_strdup(name),
+                     .packet = g_string_new(""),
+                     .has_acks = TRUE,
+                     .link = link,
+                     .transcript = transcript,
+                     .in = g_byte_array_new(),
+                     .sent = g_string_new(""),
+                     .owes_ack = TRUE};
 }
 
 static gboolean fail_as_closed(const Packets *self, GError **error)

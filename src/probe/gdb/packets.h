@@ -10,6 +10,7 @@ typedef struct {
     char *name;      /* of the server, for messages */
     GString *packet; /* the last that came, decoded */
     gboolean has_acks;
+    guint64 noise; /* bytes that made no sense, since the last packet */
 
     /* Private. */
     Link *link;
@@ -17,7 +18,6 @@ typedef struct {
     GByteArray *in;
     GString *sent;
     gboolean owes_ack, awaits_ack;
-    guint64 noise;
 } Packets;
 
 /* Takes over `link`. `transcript` may be NULL. */

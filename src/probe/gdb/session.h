@@ -3,6 +3,9 @@
 
 #include "probe/gdb/packets.h"
 
+/* Attaching makes a server probe the chip's flash, which can take seconds. */
+enum { PATIENCE_MS = 5000, GREETING_PATIENCE_MS = 12000 };
+
 typedef enum {
     RUN_GOING,
     RUN_HELD,    /* by us */
@@ -13,14 +16,17 @@ typedef enum {
 typedef struct {
     Packets packets;
     RunState state;
-    GString *console; /* what the server has printed since the last monitor command began */
+    guint patience_ms;
+    guint spare_interrupts; /* that were sent for the last halt, after the first */
+    GString *console;       /* what the server has printed since the last monitor command began */
 } Session;
 
 /* Leaves the answer in `packets.packet`. */
 gboolean session_ask(Session *session, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* For a request that is answered with the core's stop. */
-gboolean session_ask_to_stop(Session *session, const char *request, GError **error);
+/* For a request that is answered with the core's stop, unless it is refused. */
+gboolean session_ask_to_stop(Session *session, const char *request, gboolean *worked,
+                             GError **error);
 
 /* Runs a command of the server's own. One that it does not know is no error. */
 gboolean session_monitor(Session *session, const char *command, gboolean *worked, GError **error);

@@ -29,9 +29,18 @@ def complaint(*arguments, status=1, **options):
     return result.stderr
 
 
+class Running(subprocess.Popen):
+    """A test that fails does not wait for it to end."""
+
+    def __exit__(self, kind, *rest):
+        if kind:
+            self.kill()
+        super().__exit__(kind, *rest)
+
+
 def start(*arguments, **options):
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([MCUPERF, *map(str, arguments)], **{**streams, **options})
+    return Running([MCUPERF, *map(str, arguments)], **{**streams, **options})
 
 
 def report(*arguments):

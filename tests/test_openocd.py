@@ -20,7 +20,8 @@ import pytest
 from openocd_server import END, HOST, serve
 from probe_sim import OPENOCD_TARGETS, Log, Simulation, Step, write_script
 from probes import is_allowed, refusal
-from support import column, complaint, mcuperf, report, samples_so_far, start, wait_until
+from support import (column, complaint, is_nearly_complete, mcuperf, report, samples_so_far, start,
+                     wait_until)
 from test_tasks import Kernel, contexts
 
 BRIEFLY = ["-d", "100ms"]

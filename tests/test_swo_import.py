@@ -208,3 +208,13 @@ def test_a_capture_that_cannot_serve_is_refused(data, flags, cause):
 
 def test_a_list_of_addresses_takes_no_trace_clock():
     assert "only for --format swo" in complaint("import", "-", "--trace-clock", "1M", status=2)
+
+
+def test_of_two_cores_streams_the_one_that_is_read_is_named():
+    said = imported(framed([(3, samples([A] * 40)), (5, samples([B] * 2))] * 30)).stderr
+    assert "the one with ID 3, and passed over 5" in said and set(addresses()) == {A}
+
+
+def test_a_trace_of_data_alone_is_not_only_blamed_on_the_baud_rate():
+    watched = b"".join(bytes([0x8F, i, 0, 0, 0]) for i in range(200)) * 10
+    assert "the trace has no PC" in imported(SYNC + watched, status=1).stderr

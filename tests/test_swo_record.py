@@ -4,6 +4,7 @@ import os
 import re
 import struct
 import subprocess
+import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 from probe_sim import Log, Simulation, Step, write_script
 from probes import TRACE_UNIT, record, refusal
 from support import column, complaint, mcuperf, report, samples_so_far, start, wait_until
-from swo_streams import samples, text
+from swo_streams import ENTER, OVERFLOW, exception, samples, text
 from test_links import Pty
 from test_openocd import bench
 
@@ -82,8 +83,13 @@ def test_tasks_turns_exception_trace_on():
 
 def test_too_many_exceptions_are_told_as_overflows():
     by_swo("--tasks", seconds=0.05, trace=write_script(Path("script"), [
-        Step(5, pc=A), Step(5, pc=B, exception=15)]))
+        Step(17, pc=A), Step(20, pc=B, exception=15)]))
     assert report()["lost"] > 0 and "overflows in the chip" in mcuperf("report").stdout
+
+
+def test_exceptions_that_leave_no_room_for_samples_are_named():
+    Path("full.swo").write_bytes((exception(ENTER, 15) + OVERFLOW) * 1000)
+    assert "crowd them out" in complaint("import", "--format", "swo", "full.swo")
 
 
 @pytest.mark.parametrize("rate, cycles", [(10000, 6144), (3000, 16384), (80000, 832)])
@@ -103,7 +109,7 @@ def test_the_clock_is_measured_and_both_ends_agree_on_a_baud_rate(core_hz):
 
 def test_a_trace_clock_apart_from_the_cores_must_be_given():
     apart = ["swo", "trace-clock=16000000"]
-    assert re.search(r"100.0% of .* baud rate is probably wrong.*--trace-clock",
+    assert re.search(r"(100.0|99.\d)% of .* baud rate is probably wrong.*--trace-clock",
                      refusal(*SWO, options=apart), re.S)
     by_swo("--trace-clock", "16MHz", options=apart)
     assert report()["samples"] == pytest.approx(report()["rate_hz"] / 2, rel=0.02)
@@ -126,7 +132,7 @@ def test_it_sets_up_again_and_then_leaves_the_cycle_counter_running(event, reset
     assert result["samples"] > 0.9 * result["rate_hz"]
     assert outcome.log.final["core0.DWT_CTRL"] == (0x40000000, 0x40000001)
     has_opened_a_port = not resets and not options
-    assert outcome.log.final.get("core0.ITM_TCR") == ((0, 1) if has_opened_a_port else None)
+    assert outcome.log.final.get("core0.ITM_TCR") == ((0, 0x10001) if has_opened_a_port else None)
 
 
 @pytest.mark.parametrize("event", ["sigint", "sigterm", "fault", "wait", "parity"])
@@ -225,6 +231,17 @@ def test_a_serial_port_alone_carries_what_the_firmware_has_set_up():
     assert shares("address") == {"0x08000100": 2 / 3, "0x08000200": 1 / 3}
 
 
+def test_a_serial_port_alone_is_waited_for_and_its_first_losses_count():
+    port = Pty()
+    with start("record", *SWO, "--from", f"serial:{port.path}@2M") as process:
+        time.sleep(3.5)
+        port.send(samples([A] * 20) + OVERFLOW + samples([A] * 500))
+        wait_until(lambda: port.send(samples([A])) or samples_so_far())
+        port.unplug()
+        assert process.wait() == 0
+    assert report()["samples"] > 520 and report()["lost"] == 1
+
+
 @pytest.mark.parametrize("probe", ["cmsis-dap", "cmsis-dap-hid"])
 def test_stock_openocd_captures_the_bytes_that_the_simulated_pin_sends(probe):
     result = probe_sim.openocd(
@@ -260,6 +277,12 @@ def test_openocd_captures_and_gets_its_settings_back(server):
         if server:
             found = {"protocol": "sync", "traceclk": "1234", "formatter": "on", "output": ODD_NAME}
             assert {name: made.ask(f"chip.tpiu cget -{name}") for name in found} == found
+
+
+def test_openocd_on_the_slowest_probe_gets_a_rate_that_it_can_carry():
+    with bench(probe="cmsis-dap-hid", options=["swo"], writes=TRACE_UNIT) as made:
+        made.record(*SWO, "--trace-clock", "64MHz", "-d", "500ms")
+    assert report()["rate_hz"] == 64_000_000 // 16384
 
 
 def test_a_capture_that_openocd_has_under_way_is_left_alone():

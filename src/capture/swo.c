@@ -15,6 +15,7 @@ typedef struct {
     EventSink collector; /* takes the decoder's events */
     EventSink *sink;
     Event clock, method;
+    GArray *losses; /* Events that came among the first samples */
     gboolean is_open;
 
     Live live;
@@ -45,7 +46,12 @@ static gboolean pass_gate(EventSink *gate, const Event *event, GError **error)
         self->is_open = TRUE;
         if (!sink->take(sink, &self->clock, error) || !sink->take(sink, &self->method, error))
             return FALSE;
+        for (guint i = 0; i < self->losses->len; i++)
+            if (!sink->take(sink, &g_array_index(self->losses, Event, i), error))
+                return FALSE;
     }
+    if (event->type == EVENT_LOSS && !self->is_open && self->samples->len)
+        g_array_append_val(self->losses, *event);
     gboolean passes = self->is_open || event->type == EVENT_NOTICE || event->type == EVENT_TEXT;
     return !passes || sink->take(sink, event, error);
 }
@@ -171,10 +177,11 @@ static gboolean look_at_core(Listener *self, GError **error)
            set_up_again(self, TRUE, error);
 }
 
-/* Whether to go on. What a slow line has brought may need a flush to show that it is sound. */
+/* Whether to go on. Firmware that sets the chip up itself may do so at any time. What a slow line
+ * has brought may need a flush to show that it is sound. */
 static gboolean has_reason(Listener *self, guint64 now, GError **error)
 {
-    return self->is_open || now < (guint64)PATIENCE_SECONDS * TICKS_A_SECOND ||
+    return self->is_open || !self->unit.core || now < (guint64)PATIENCE_SECONDS * TICKS_A_SECOND ||
            (flush(self, error) && self->is_open);
 }
 
@@ -198,6 +205,7 @@ static gboolean listen_to_pin(Listener *self, GError **error)
 
 static gboolean conclude(Listener *self, GError **error)
 {
+    swo_decoder_count_garbled(self->decoder, self->receiver->garbled_bytes);
     if (!swo_decoder_totals(self->decoder)->bytes)
         return fail(error,
                     "no samples: nothing came from the SWO pin.\nCheck its wire, and that the "
@@ -212,10 +220,12 @@ static gboolean conclude(Listener *self, GError **error)
     double due = samples_due(self);
     return swo_decoder_conclude(self->decoder, "the SWO pin", advice, error) &&
            ((double)self->counted >= due * LEAST_YIELD ||
-            live_notice(&self->live, error,
-                        "only %.0f%% of the samples that were due are accounted for. None are sent "
-                        "while the core's clock is stopped, as in deep sleep.",
-                        100 * (double)self->counted / due));
+            live_notice(
+                &self->live, error,
+                "only %.0f%% of the samples that were due are accounted for. None are sent "
+                "while the core's clock is stopped, as in deep sleep, and fewer if it is slower "
+                "than --trace-clock. If neither is the cause, the receiver drops bytes: lower -F.",
+                100 * (double)self->counted / due));
 }
 
 static gboolean run(Listener *self, gboolean knows_contexts, GError **error)
@@ -305,9 +315,11 @@ gboolean swo_capture_run(Target *target, const LiveRequest *request, const SwoRe
     self.live = (Live){.request = request, .sink = &self.gate};
     self.decoder = swo_decoder_new(request->images, &self.collector);
     self.samples = g_array_new(FALSE, FALSE, sizeof(Event));
+    self.losses = g_array_new(FALSE, FALSE, sizeof(Event));
     gboolean done =
         target ? run_on_target(&self, target, request, *swo, error) : run(&self, TRUE, error);
     g_array_unref(self.samples);
+    g_array_unref(self.losses);
     swo_decoder_free(self.decoder);
     live_clear(&self.live);
     return done;

@@ -8,6 +8,7 @@
 /* Damage shows only some way after it, and so does a packet's time, so packets are held back. */
 enum { HELD_PACKETS = 16, NEAR_A_GAP = 3 };
 enum { RARE_REGION = 8, RARE_HEADER = 256, COUNTS_A_WRAP = 256, SUSPECT_PERCENT = 10 };
+#define NEEDS "Sampling needs PCSAMPLENA and CYCCNTENA in DWT_CTRL, and TXENA in ITM_TCR."
 
 typedef struct {
     ItmPacket packet;
@@ -29,6 +30,7 @@ struct SwoDecoder {
     SwoLock lock;
     gboolean is_locked;
     guint64 gap_bytes; /* since it last was */
+    Tpiu streams;      /* as they were then */
 
     /* Packets are numbered as they are read. */
     Held held[HELD_PACKETS];
@@ -235,6 +237,8 @@ static gboolean unlock(SwoDecoder *self, gboolean ends_in_gap, GError **error)
     while (self->yielded < self->read)
         if (!yield_oldest(self, ends_in_gap, error))
             return FALSE;
+    if (self->is_locked)
+        self->streams = self->lock.tpiu;
     self->is_locked = FALSE;
     forget_context(self);
     return !spoiled || lose(self, LOST_ON_LINK, spoiled, error);
@@ -315,6 +319,12 @@ gboolean swo_decoder_flush(SwoDecoder *self, GError **error)
     return works;
 }
 
+void swo_decoder_count_garbled(SwoDecoder *self, guint64 size)
+{
+    self->totals.bytes += size;
+    self->totals.undecoded_bytes += size;
+}
+
 const SwoTotals *swo_decoder_totals(const SwoDecoder *self)
 {
     return &self->totals;
@@ -330,6 +340,19 @@ static gboolean tell(const SwoDecoder *self, const char *opening, const char *re
 {
     g_autofree char *text = g_strconcat(opening, rest, ".", NULL);
     return !*rest || emit(self, &(Event){EVENT_NOTICE, .notice = text}, error);
+}
+
+static gboolean tell_streams(const SwoDecoder *self, GError **error)
+{
+    const Tpiu *tpiu = &self->streams;
+    if (tpiu->id_count < 2 || tpiu->wanted >= tpiu->id_count)
+        return TRUE;
+    g_autoptr(GString) text = g_string_new("");
+    g_string_printf(text, "%u, and passed over", tpiu->ids[tpiu->wanted]);
+    for (guint i = 0, listed = 0; i < tpiu->id_count; i++)
+        if (i != tpiu->wanted)
+            g_string_append_printf(text, "%s %u", listed++ ? " and" : "", tpiu->ids[i]);
+    return tell(self, "the trace has several streams. Read the one with ID ", text->str, error);
 }
 
 static gboolean tell_totals(const SwoDecoder *self, GError **error)
@@ -350,7 +373,7 @@ static gboolean tell_totals(const SwoDecoder *self, GError **error)
     for (guint i = 0; i < G_N_ELEMENTS(counters); i++)
         list_count(counts, totals->wraps[i] * COUNTS_A_WRAP, counters[i]);
     list_count(counts, totals->wraps[DWT_POST], "periods of the cycle timer");
-    return tell(self, "also in the trace: ", others->str, error) &&
+    return tell_streams(self, error) && tell(self, "also in the trace: ", others->str, error) &&
            tell(self, "the DWT counted at least: ", counts->str, error);
 }
 
@@ -364,19 +387,25 @@ gboolean swo_decoder_conclude(SwoDecoder *self, const char *name, const char *ad
     if (percent >= SUSPECT_PERCENT) {
         g_autofree char *text =
             g_strdup_printf("%s, so the baud rate is probably wrong.\n%s", damage, advice);
-        return totals->samples ? tell_totals(self, error) &&
-                                     emit(self, &(Event){EVENT_NOTICE, .notice = text}, error)
-                               : fail(error, "no samples: %s", text);
+        return totals->samples
+                   ? tell_totals(self, error) &&
+                         emit(self, &(Event){EVENT_NOTICE, .notice = text}, error)
+                   : fail(error,
+                          "no samples: %s\nIf the rate is right, the trace has no PC. " NEEDS,
+                          text);
     }
     if (!tell_totals(self, error))
         return FALSE;
     if (totals->samples)
         return !totals->undecoded_bytes || tell(self, "", damage, error);
+    if (totals->overflows)
+        return fail(error, "no samples: other packets crowd them out of the line.\nTrace no "
+                           "exceptions, as --tasks does, or use a higher baud rate.");
     if (!totals->bytes)
         return fail(error, "no samples: nothing came from %s.", name);
     return fail(error,
-                "no samples: %s, and the rest has no PC.\nSampling needs PCSAMPLENA and CYCCNTENA "
-                "in DWT_CTRL, and TXENA in ITM_TCR. If they are set, the baud rate is wrong.",
+                "no samples: %s, and the rest has no PC.\n" NEEDS
+                " If they are set, the baud rate is wrong.",
                 damage);
 }
 

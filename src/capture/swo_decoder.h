@@ -26,6 +26,9 @@ gboolean swo_decoder_feed(SwoDecoder *decoder, const guint8 *bytes, gsize size, 
 /* Yields all that it holds. Any further bytes are not taken to follow on. */
 gboolean swo_decoder_flush(SwoDecoder *decoder, GError **error);
 
+/* For bytes that were received, but not fed because they were known to be bad. */
+void swo_decoder_count_garbled(SwoDecoder *decoder, guint64 size);
+
 const SwoTotals *swo_decoder_totals(const SwoDecoder *decoder);
 
 /* Yields notices of what came beside the samples, and of what did not decode. If there were no

@@ -85,8 +85,9 @@ static guint64 rate_at(const Setup *self, guint32 period)
 static guint32 shortest_period(const Setup *self, double load)
 {
     double bytes = (double)self->baud / BITS_A_BYTE;
-    guint32 capacity = self->swo->receiver->capacity;
-    bytes = capacity ? MIN(bytes, capacity) : bytes;
+    const SwoReceiver *receiver = self->swo->receiver;
+    if (receiver->capacity && (load <= USUAL_LOAD || !receiver->may_do_more))
+        bytes = MIN(bytes, receiver->capacity);
     double cycles = self->core_hz * bytes_a_sample(self->unit) / (bytes * load);
     return trace_period_after((guint32)MIN(ceil(cycles) - 1, LONGEST_PERIOD_CYCLES));
 }

@@ -48,8 +48,7 @@ static guint bytes_an_answer(const DapSwo *self)
 }
 
 /* Asks once for each of the probe's buffers. */
-static gboolean poll_probe(const DapSwo *self, GByteArray *bytes, gboolean *has_overrun,
-                           GError **error)
+static gboolean poll_probe(DapSwo *self, GByteArray *bytes, gboolean *has_overrun, GError **error)
 {
     Dap *dap = self->probe->dap;
     guint most = bytes_an_answer(self);
@@ -64,6 +63,8 @@ static gboolean poll_probe(const DapSwo *self, GByteArray *bytes, gboolean *has_
         guint64 status = cursor_fixed(&answer, 1);
         Cursor data = cursor_split(&answer, cursor_fixed(&answer, 2));
         g_byte_array_append(bytes, data.at, (guint)cursor_left(&data));
+        if (status & STATUS_STREAM_ERROR)
+            self->receiver.garbled_bytes += cursor_left(&data);
         *has_overrun |= answer.overrun || !(status & STATUS_ACTIVE) ||
                         status & (STATUS_STREAM_ERROR | STATUS_OVERRUN);
     }

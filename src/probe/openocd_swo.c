@@ -7,6 +7,8 @@
 #include "util/text.h"
 
 enum { END = 0x1A, PATIENCE_MS = 5000, MOST_MESSAGE_BYTES = 1 << 20, MOST_SHOWN_BYTES = 200 };
+/* OpenOCD asks such a probe for one packet a millisecond, and the smallest holds 60 bytes. */
+enum { CMSIS_DAP_CAPACITY = 40000 };
 #define TRACE_MARK "type target_trace data "
 
 /* OpenOCD cannot delete an object, so one that is made here stays, and is found the next time. */
@@ -116,6 +118,11 @@ static gboolean start(SwoReceiver *receiver, guint32 trace_hz, guint32 *baud, GE
         return FALSE;
     if (reply.has_failed)
         return refuse(self, &reply, error);
+    g_autofree char *adapter = tcl_ask(self->tcl, error, "adapter name");
+    if (!adapter)
+        return FALSE;
+    receiver->capacity = g_str_has_prefix(adapter, "cmsis-dap") ? CMSIS_DAP_CAPACITY : 0;
+    receiver->may_do_more = TRUE;
     return tcl_ask_number(self->tcl, baud, error, "%s cget -pin-freq", self->object);
 }
 

@@ -20,9 +20,11 @@ struct SwoReceiver {
     /* Puts back what `start` changed, outside the chip. NULL if there is nothing. */
     void (*stop)(SwoReceiver *receiver);
     void (*free)(SwoReceiver *receiver);
-    guint32 fixed_baud; /* or 0 */
-    guint32 capacity;   /* once started: bytes a second that it can hand on; 0 if not known */
-    gboolean has_ended; /* nothing more will come */
+    guint32 fixed_baud;    /* or 0 */
+    guint32 capacity;      /* once started: bytes a second that it can hand on; 0 if not known */
+    gboolean may_do_more;  /* the capacity is only that of the slowest of its kind */
+    guint64 garbled_bytes; /* so far: those of no use because they came with a framing error */
+    gboolean has_ended;    /* nothing more will come */
 };
 
 #define USE_A_UART "--swo serial:DEVICE@BAUD"

@@ -149,15 +149,14 @@ static gboolean start_pin(const TraceUnit *self, GError **error)
            set(self, TPIU_FFCR, FFCR_FRAMES, self->has_frames ? FFCR_FRAMES : 0, error);
 }
 
-/* Frames need the ITM's ID, and a reset can have cleared that. */
+/* The ITM needs an ID that is not 0, and a reset can have cleared it. */
 static gboolean start_itm(const TraceUnit *self, GError **error)
 {
     Core *core = self->core;
     guint32 control = 0;
     if (!unlock(self, ITM, error) || !core_read(core, ITM_TCR, &control, error) ||
-        (self->has_frames && !(control & TRACE_BUS_ID) &&
-         !set(self, ITM_TCR, TRACE_BUS_ID, 1 << 16, error)) ||
-        !set(self, ITM_TCR, ITMENA, ITMENA, error))
+        !set(self, ITM_TCR, ITMENA | (control & TRACE_BUS_ID ? 0 : TRACE_BUS_ID), ITMENA | 1 << 16,
+             error))
         return FALSE;
     /* Firmware that opens a port meanwhile needs the ITM on. */
     if (!self->is_shared && !self->ports)

@@ -4,7 +4,8 @@
 #include "cmsis_dap.h"
 #include "swo.h"
 
-enum { DAP_OK = 0, DAP_ERROR = 0xFF, BY_COMMAND = 1, MODE_UART = 1, OVERRUN = BIT(7) };
+enum { DAP_OK = 0, DAP_ERROR = 0xFF, BY_COMMAND = 1, MODE_UART = 1 };
+enum { STREAM_ERROR = BIT(6), OVERRUN = BIT(7) };
 enum { UART_HZ = 48000000, LEAST_DIVIDER = 8, TOLERANCE_PERCENT = 4, DATA_HEAD_BYTES = 4 };
 
 static struct {
@@ -23,6 +24,7 @@ void dap_swo_hear(uint8_t byte, uint32_t baud)
     if (!swo.active)
         return;
     bool is_garbled = labs((long)baud - (long)swo.baud) * 100 > (long)swo.baud * TOLERANCE_PERCENT;
+    swo.errors |= flag(is_garbled && chip_noise() & 1, STREAM_ERROR); /* a stop bit was low */
     if (swo.put - swo.taken == DAP_SWO_BUFFER)
         swo.errors |= OVERRUN;
     else

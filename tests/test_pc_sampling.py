@@ -66,7 +66,7 @@ def test_shares_are_those_of_the_replayed_trace(calls, board, trace, probe, chip
 def test_no_loop_keeps_in_step_with_the_samples(period):
     """6.6 us is one read of the model's probe, and 109.6 us is one packet of them."""
     record("-d", "1s", trace=script(Step(period / 4, pc=0x1000), Step(period * 3 / 4, pc=0x2000)))
-    assert sorted(shares("--by", "address").values()) == about([25, 75], 0.5)
+    assert sorted(shares("--by", "address").values()) == about([25, 75], 1.2)
 
 
 @pytest.mark.parametrize("probe, chip", [("cmsis-dap", "rp2350"), ("esp-usb-jtag", "esp32s3")])

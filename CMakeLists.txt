@@ -25,7 +25,8 @@ if(MCUPERF_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 else()
   # QEMU loads this, so it cannot have the sanitizers.
-  add_library(truth MODULE bench/truth/plugin.c)
+  file(GLOB truth_sources CONFIGURE_DEPENDS bench/truth/*.c)
+  add_library(truth MODULE ${truth_sources})
   set_target_properties(truth PROPERTIES PREFIX "")
   target_link_libraries(truth PRIVATE PkgConfig::GLIB)
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
 
+import boards_cortex_m
 import emulator
 
-RP2040 = emulator.Board("", "-mcpu=cortex-m0plus -DBOARD_RP2040", "rp2040.c", flash=0x10000000,
+RP2040 = emulator.Board(boards_cortex_m.FAMILY, "", "-mcpu=cortex-m0plus -DBOARD_RP2040",
+                        "rp2040.c", flash=0x10000000,
                         ram_bytes=264 * 1024)
 
 

@@ -1,11 +1,6 @@
-/* Profiles an ordinary C program on an emulated board: starts the agent before main(), drains it
- * from an interrupt, and gives newlib its system calls. bench/run-on sets the macros.
- */
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/times.h>
-#include <time.h>
+/* Profiles an ordinary C program on an emulated board: starts the agent before main(), and drains
+ * it from an interrupt. bench/run-on sets the macros. */
+#include "harness.h"
 
 #include "board.h"
 #include "mcuperf.h"
@@ -45,7 +40,7 @@ __attribute__((weak)) void harness_configure(mcuperf_config_t *config)
 
 MCUPERF_HANDLER(TIMER_IRQHandler)
 
-void ALARM_IRQHandler(void)
+BOARD_HANDLER void ALARM_IRQHandler(void)
 {
     board_alarm_restart(mcuperf_poll() ? RETRY_TICKS : 0);
 }
@@ -70,84 +65,27 @@ __attribute__((constructor)) static void start_profiling(void)
     mcuperf_start();
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): these names are newlib's. */
-
-/* The program may define its own. `used` keeps them through link-time optimisation. */
-#define SYSTEM_CALL __attribute__((weak, used))
-
-SYSTEM_CALL int _write(int file, const char *text, int count)
+void harness_print(const char *text, size_t count)
 {
-    (void)file;
     /* A handler would wait for ever for the text that it has interrupted, so its own is dropped. */
     static volatile bool printing;
     if (printing)
-        return count;
+        return;
     printing = true;
-    for (int done = 0; done < count;)
-        done += (int)mcuperf_print(text + done, (size_t)(count - done));
+    for (size_t done = 0; done < count;)
+        done += mcuperf_print(text + done, count - done);
     printing = false;
-    return count;
 }
 
-SYSTEM_CALL void _exit(int status)
+_Noreturn void harness_exit(int status)
 {
     mcuperf_stop();
     mcuperf_deinit();
     if (status != 0) {
         static const char text[] = "run-on: main returned an error\n";
-        _write(2, text, sizeof text - 1);
+        harness_print(text, sizeof text - 1);
     }
     while (mcuperf_poll())
         ;
     board_power_off(true);
 }
-
-SYSTEM_CALL void *_sbrk(ptrdiff_t bytes)
-{
-    static char *next = heap_start;
-    if (bytes > heap_end - next) {
-        errno = ENOMEM;
-        return (void *)-1;
-    }
-    next += bytes;
-    return next - bytes;
-}
-
-SYSTEM_CALL clock_t _times(struct tms *times)
-{
-    *times = (struct tms){.tms_utime = board_clock() / (BOARD_HZ / CLOCKS_PER_SEC)};
-    return times->tms_utime;
-}
-
-/* Every file is the console, so standard output is line-buffered. */
-SYSTEM_CALL int _fstat(int file, struct stat *status)
-{
-    (void)file;
-    *status = (struct stat){.st_mode = S_IFCHR};
-    return 0;
-}
-
-SYSTEM_CALL int _isatty(int file)
-{
-    (void)file;
-    return 1;
-}
-
-#define UNSUPPORTED(name)                                                                          \
-    SYSTEM_CALL int name(void)                                                                     \
-    {                                                                                              \
-        errno = ENOSYS;                                                                            \
-        return -1;                                                                                 \
-    }
-UNSUPPORTED(_open)
-UNSUPPORTED(_read)
-UNSUPPORTED(_close)
-UNSUPPORTED(_lseek)
-UNSUPPORTED(_link)
-UNSUPPORTED(_unlink)
-UNSUPPORTED(_kill)
-UNSUPPORTED(_getpid)
-UNSUPPORTED(_gettimeofday)
-UNSUPPORTED(_fini)
-
-/* NOLINTEND(bugprone-reserved-identifier) */

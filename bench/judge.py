@@ -12,6 +12,7 @@ from emulator import mcuperf_path, output_of
 
 Stack = tuple[str, ...]
 INCOMPLETE = "[incomplete]"
+MASKED = "[interrupts masked]"
 STRIPPED = {"no frame rules": ["--strip-debug", "-R", ".eh_frame"],
             "nor local symbols": ["--strip-debug", "--discard-all"],
             "a raw .bin and nm's list": ["-O", "binary"]}
@@ -69,33 +70,36 @@ def judge_stacks(out: Path, recording: Path | None = None, repeats: bool = False
     recorded = unname(recorded_stacks(recording or out / "mcuperf.data"), nameless)
     true = unname(read_folded(out / "sampled.folded"), nameless)
     wrong: Counter[Stack] = Counter()
-    for stack in sorted(recorded, key=lambda s: (s[0] == INCOMPLETE, -len(s))):
+    for whole in sorted(recorded, key=lambda s: (s[-1] != MASKED, s[0] == INCOMPLETE, -len(s))):
+        stack = whole[:-1] if whole[-1] == MASKED else whole  # which stands for several samples
         if stack[0] == INCOMPLETE:
             fitting = [other for other in true if other[1 - len(stack):] == stack[1:]]
         else:
             fitting = [stack] if stack in true else []
-        left = 0 if repeats and fitting else recorded[stack]
+        left = 0 if (repeats or stack != whole) and fitting else recorded[whole]
         for other in fitting:
             used = min(left, true[other])
             true[other] -= used
             left -= used
         if left:
-            wrong[stack] = left
+            wrong[whole] = left
     complete = sum(weight for stack, weight in recorded.items() if stack[0] != INCOMPLETE)
     return Verdict(recorded.total(), complete, wrong)
 
 
-def judge_stripped(out: Path, stripped: str, scratch: Path) -> Verdict:
+def judge_stripped(out: Path, stripped: str, scratch: Path, board: str = "cortex-m3") -> Verdict:
     """Reads the same stream with less of the image: see STRIPPED."""
+    family = emulator.BOARDS[board].family
     elf, bare = out / "firmware.elf", scratch / "bare"
-    output_of("arm-none-eabi-objcopy", *STRIPPED[stripped], elf, bare)
+    output_of(f"{family.tools}objcopy", *STRIPPED[stripped], elf, bare)
     images, nameless = [str(bare)], set()
     if "binary" in STRIPPED[stripped]:
-        (scratch / "bare.sym").write_text(output_of("arm-none-eabi-nm", "-S", elf))
-        images = [f"{bare}@{emulator.functions_of(elf)[0][0] & ~0xFFFFF:#x}", f"{bare}.sym"]
+        (scratch / "bare.sym").write_text(output_of(f"{family.tools}nm", "-S", elf))
+        images = [f"{bare}@{emulator.functions_of(elf, family)[0][0] & ~0xFFFFF:#x}", f"{bare}.sym"]
     elif "--discard-all" in STRIPPED[stripped]:
-        kept = {start for start, _, _ in emulator.functions_of(bare)}
-        nameless = {name for start, _, name in emulator.functions_of(elf) if start not in kept}
+        kept = {start for start, _, _ in emulator.functions_of(bare, family)}
+        nameless = {name for start, _, name in emulator.functions_of(elf, family)
+                    if start not in kept}
     subprocess.run([mcuperf_path(), "record", *images, "--from", f"file:{out / 'stream.bin'}",
                     "-o", scratch / "bare.data"], check=True, capture_output=True)
     return judge_stacks(out, scratch / "bare.data", nameless=nameless)
@@ -135,10 +139,11 @@ def intervals_cover(out: Path) -> list[bool]:
 def agent_size(board: str, level: str, stacks: bool, out: Path) -> tuple[int, int]:
     """The flash and the static RAM of the whole agent, with what it takes from libgcc."""
     out.mkdir(parents=True, exist_ok=True)
+    family = emulator.BOARDS[board].family
     output_of(*emulator.compiler(emulator.BOARDS[board], clang=False), level,
-              f"-DMCUPERF_WITH_STACKS={int(stacks)}", *emulator.AGENT_INCLUDES,
-              *emulator.AGENT_SOURCES, "-nostdlib", "-r", "-lgcc", "-o", out / "agent.o")
-    text, data, bss = output_of("arm-none-eabi-size", out / "agent.o").split()[6:9]
+              f"-DMCUPERF_WITH_STACKS={int(stacks)}", *family.agent_includes(),
+              *family.agent_sources(), "-nostdlib", "-r", "-lgcc", "-o", out / "agent.o")
+    text, data, bss = output_of(f"{family.tools}size", out / "agent.o").split()[6:9]
     return int(text) + int(data), int(data) + int(bss)
 
 

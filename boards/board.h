@@ -10,7 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(BOARD_MICROBIT)
+#if defined(BOARD_HZ)
+/* Boards that are not Cortex-M give it on the command line. */
+#elif defined(BOARD_MICROBIT)
 #define BOARD_HZ 16000000U
 #define BOARD_TIMER_IRQ 9
 #define BOARD_ALARM_IRQ 10
@@ -26,6 +28,11 @@
 #define BOARD_HZ 25000000U
 #define BOARD_TIMER_IRQ 8
 #define BOARD_ALARM_IRQ 10
+#endif
+
+/* Marks an interrupt handler, where the compiler needs to be told. */
+#ifndef BOARD_HANDLER
+#define BOARD_HANDLER
 #endif
 
 /* From link.ld. Flash code ends with the load image of the RAM functions. */
@@ -48,7 +55,7 @@ void board_alarm_raise(void);
 
 /* The handlers of those two interrupts, for the firmware to define. */
 void TIMER_IRQHandler(void);
-void ALARM_IRQHandler(void);
+BOARD_HANDLER void ALARM_IRQHandler(void);
 
 /* Move what they can without waiting, and return how many bytes that was. */
 size_t board_uart_write(const void *bytes, size_t count);

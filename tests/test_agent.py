@@ -6,6 +6,7 @@ import subprocess
 import emulator
 import judge
 import pytest
+from boards_cortex_m import FAMILY as CORTEX_M
 from support import column, complaint, mcuperf, report
 
 
@@ -103,11 +104,15 @@ def test_its_own_cost_is_reported_as_the_emulator_counts_it(calls):
                                                                  abs=0.2)
 
 
-def test_time_behind_masked_interrupts_is_reported_as_unseen(run, calls):
-    result = result_of(run("modes.c", "-DMASKED"))
-    assert result["unseen_percent"] == pytest.approx(49, abs=2)
-    assert "could not be sampled" in result["warnings"][0]
-    assert result_of(calls)["unseen_percent"] < 0.3
+@pytest.mark.parametrize("stacks", ["0", "1"])
+def test_time_behind_masked_interrupts_is_a_row_under_the_code_that_unmasked(run, stacks):
+    out = run("modes.c", "-DMASKED", stacks=stacks)
+    result = result_of(out)
+    assert column(result, "self_percent") == {judge.MASKED: pytest.approx(50, abs=2),
+                                              "outside": pytest.approx(50, abs=2)}
+    assert result["unseen_percent"] < 1 and result["warnings"] == []
+    assert {stack[-2] for stack in judge.recorded_stacks(out / "mcuperf.data")
+            if stack[-1] == judge.MASKED} == {"main"}
 
 
 @pytest.mark.parametrize("flags, board, agent_cflags", [
@@ -157,16 +162,16 @@ def test_it_fits_its_budget_and_needs_no_library(stacks, most_ram, tmp_path):
 @pytest.mark.parametrize("clang", [False, True], ids=["gcc", "clang"])
 @pytest.mark.parametrize("cpu", ["m0", "m0plus", "m3", "m4", "m7", "m23", "m33"])
 def test_it_is_c99_without_warnings(cpu, clang):
-    board = emulator.Board(machine="", cpu=f"-mcpu=cortex-{cpu}", driver="")
+    board = emulator.Board(CORTEX_M, machine="", cpu=f"-mcpu=cortex-{cpu}", driver="")
     for stacks in (0, 1):
         subprocess.run([*emulator.compiler(board, clang), "-std=c99", "-Os",
                         "-ffreestanding", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion",
                         "-Wshadow", "-Wundef", "-Werror", f"-DMCUPERF_WITH_STACKS={stacks}",
-                        *emulator.AGENT_INCLUDES, "-c", *emulator.AGENT_SOURCES], check=True)
+                        *CORTEX_M.agent_includes(), "-c", *CORTEX_M.agent_sources()], check=True)
 
 
 def test_a_handler_defined_in_cpp_has_its_c_name(tmp_path):
     (tmp_path / "user.cpp").write_text('#include "mcuperf.h"\nMCUPERF_HANDLER(TIM2_IRQHandler)\n')
     subprocess.run([*emulator.compiler(emulator.BOARDS["cortex-m3"], False), "-Wall", "-Werror",
-                    *emulator.AGENT_INCLUDES, "-c", "user.cpp"], check=True)
+                    *CORTEX_M.agent_includes(), "-c", "user.cpp"], check=True)
     assert " T TIM2_IRQHandler" in emulator.output_of("arm-none-eabi-nm", "user.o")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import boards_cortex_m
 import emulator
 import judge
 import pytest
@@ -139,7 +140,7 @@ def test_frame_pointers_complete_that_recursion(run, board, clang):
     assert_right(run(ARRAYS, "-DRECURSE", board, clang=clang, hz=10007, stacks="fp"), 0.995)
 
 
-@pytest.mark.parametrize("board", emulator.BOARDS)
+@pytest.mark.parametrize("board", boards_cortex_m.BOARDS)
 def test_an_interrupt_is_the_root_of_its_own_stacks(run, board):
     out = run("tick.c", board=board)
     assert_right(out)
@@ -149,7 +150,7 @@ def test_an_interrupt_is_the_root_of_its_own_stacks(run, board):
     assert {"SysTick tick_work", "PendSV deferred_work", "thread loop_work"} <= set(rows)
 
 
-@pytest.mark.parametrize("board", emulator.BOARDS)
+@pytest.mark.parametrize("board", boards_cortex_m.BOARDS)
 def test_a_process_stack_ends_at_its_tasks_entry(run, board):
     out = run("process_stack.c", board=board, hz=3000)
     assert heavy_stacks(out) == {("task", "task_step"), ("task", "task_step", "task_leaf"),

@@ -1,13 +1,13 @@
 /* Starting and stopping the agent. */
 #include "agent.h"
 
-#include "port.h"
-
 #define DEFAULT_RATE_HZ 1000U
 /* Fewer ticks in a period would leave too little room for jitter. */
 #define MIN_PERIOD_TICKS 16U
+#define MICROSECONDS_A_SECOND UINT32_C(1000000)
 
-mcuperf_agent_t mcuperf_agent;
+mcuperf_agent_t mcuperf_agents[MCUPERF_CORES];
+mcuperf_shared_t mcuperf_shared;
 
 MCUPERF_NOINLINE mcuperf_error_t mcuperf_check_settings(const mcuperf_config_t *config,
                                                         mcuperf_settings_t settings)
@@ -25,7 +25,7 @@ static bool code_fits_in_tokens(const mcuperf_config_t *config)
 {
     uint32_t sites = WIRE_SITE_CODE;
     for (unsigned i = 0; i < MCUPERF_CODE_RANGES; i++) {
-        sites += mcuperf_range_bytes(&config->code[i]) / 2;
+        sites += mcuperf_range_bytes(&config->code[i]) >> MCUPERF_PORT_CODE_SHIFT;
         if (sites > WIRE_SITE_LIMIT)
             return false;
     }
@@ -42,9 +42,38 @@ static uint32_t take_fingerprint(const mcuperf_range_t *range)
     return sum;
 }
 
-static uint32_t no_clock(void)
+static MCUPERF_IN_RAM uint32_t no_clock(void)
 {
     return 0;
+}
+
+/* The first sample is taken to be early, which tells the latency. */
+static void expect_sample(mcuperf_agent_t *agent, uint32_t now)
+{
+    const mcuperf_config_t *config = agent->config;
+    agent->slack = UINT32_MAX; /* none is late */
+    if (!config->clock || config->clock_hz % config->timer_hz)
+        return;
+    agent->ratio = config->clock_hz / config->timer_hz;
+    agent->slack = config->late_ticks ? config->late_ticks
+                                      : config->clock_hz / MICROSECONDS_A_SECOND + 2 * agent->ratio;
+    agent->latency = agent->cell * agent->ratio;
+    agent->due = now + agent->latency + agent->cell_left * agent->ratio;
+}
+
+/* Cores count time from the same moment. */
+static void share_time(mcuperf_agent_t *agent)
+{
+    for (unsigned core = 0; MCUPERF_CORES > 1 && core < MCUPERF_CORES; core++) {
+        const volatile mcuperf_agent_t *other = &mcuperf_agents[core];
+        if (other == agent || !other->clock)
+            continue;
+        do {
+            agent->time = other->time;
+            agent->time_wraps = other->time_wraps;
+            agent->epoch = other->epoch;
+        } while (agent->time != other->time);
+    }
 }
 
 MCUPERF_COLD mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
@@ -63,57 +92,73 @@ MCUPERF_COLD mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
         return error;
 
     mcuperf_deinit();
-    mcuperf_agent_t *agent = &mcuperf_agent;
-    agent->link_busy = true; /* keeps an interrupt that polls away until the state is whole */
-    for (size_t i = sizeof agent->link_busy; i < offsetof(mcuperf_agent_t, ring); i++)
+    unsigned core = mcuperf_this_core();
+    mcuperf_agent_t *agent = &mcuperf_agents[core];
+    mcuperf_shared.link_claims[core] =
+        true; /* keeps an interrupt that polls away until the state is whole */
+    for (size_t i = 0; i < offsetof(mcuperf_agent_t, ring.bytes); i++)
         ((volatile char *)agent)[i] = 0;
+    if (MCUPERF_CORES == 1 || !mcuperf_shared.sending || mcuperf_shared.sending == &agent->ring) {
+        mcuperf_shared.sending = &agent->ring;
+        mcuperf_shared.sending_end = 0;
+    }
     uint32_t (*clock)(void) = config->clock ? config->clock : no_clock;
+    agent->config = mcuperf_shared.config = config;
     agent->fingerprint = take_fingerprint(config->code);
 #if MCUPERF_WITH_STACKS
-    mcuperf_stack_init(config);
+    mcuperf_stack_init(agent);
 #endif
     agent->settings = agent->wanted = settings;
     agent->restate = agent->fresh = true;
     agent->easy_context = MCUPERF_NO_CONTEXT;
+    agent->timer = config->timer;
+    mcuperf_set_weight(agent, 1);
+    agent->cell_left = agent->cell / 2;
     agent->epoch = clock();
     agent->random = (agent->fingerprint + agent->epoch) << 1 | 1;
-    agent->timer = config->timer;
-    agent->config = config;
-    mcuperf_set_weight(1);
-    agent->cell_left = agent->cell / 2;
-    mcuperf_port_barrier();
-    agent->link_busy = false;
+    expect_sample(agent, agent->epoch);
+    share_time(agent);
+    mcuperf_barrier();
+    mcuperf_shared.link_claims[core] = false;
     agent->clock = clock;
     config->timer(agent->cell_left);
     return MCUPERF_OK;
 }
 
+static MCUPERF_IN_RAM void stop_sampling(mcuperf_agent_t *agent)
+{
+    agent->sampling = false;
+    mcuperf_barrier();
+    agent->easy_context = MCUPERF_NO_CONTEXT;
+}
+
 MCUPERF_NOINLINE MCUPERF_COLD void mcuperf_deinit(void)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
+    mcuperf_agent_t *agent = &mcuperf_agents[mcuperf_this_core()];
     uint32_t (*clock)(void) = agent->clock;
     if (!clock)
         return;
-    mcuperf_stop();
+    stop_sampling(agent);
     agent->clock = NULL;
     agent->timer(0);
     agent->ended_at = clock();
-    mcuperf_port_barrier();
+    mcuperf_barrier();
     agent->ending = true;
 }
 
-void mcuperf_start(void)
+MCUPERF_IN_RAM void mcuperf_start(void)
 {
-    mcuperf_agent.sampling = true;
+    for (unsigned core = 0; core < MCUPERF_CORES; core++)
+        mcuperf_agents[core].sampling = true;
 }
 
-void mcuperf_stop(void)
+MCUPERF_IN_RAM void mcuperf_stop(void)
 {
-    mcuperf_agent.sampling = false;
-    mcuperf_agent.easy_context = MCUPERF_NO_CONTEXT;
+    for (unsigned core = 0; core < MCUPERF_CORES; core++)
+        stop_sampling(&mcuperf_agents[core]);
 }
 
-void mcuperf_set_flash_busy(bool busy)
+MCUPERF_IN_RAM void mcuperf_set_flash_busy(bool busy)
 {
-    mcuperf_agent.flash_busy = busy;
+    mcuperf_shared.flash_busy = busy;
 }

@@ -2,8 +2,6 @@
  * to the link. */
 #include "agent.h"
 
-#include "port.h"
-
 #define FRAME_BYTES (MCUPERF_WITH_STACKS ? 144U : 104U)
 #define FRAMES_A_SECOND 8U
 #define SAMPLES_BETWEEN_RESTATEMENTS 108U
@@ -11,41 +9,33 @@
 #define TIGHT_BYTES (MCUPERF_RESERVE_BYTES + RESTATEMENT_BYTES + (MCUPERF_WITH_STACKS ? 64U : 0U))
 #define LOWEST_RATE_HZ 4U
 
-static MCUPERF_NOINLINE void put_varint(uint32_t value)
+MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_frame_put_varint(mcuperf_agent_t *agent,
+                                                              uint32_t value)
 {
-    uint32_t head = mcuperf_agent.head;
+    uint32_t head = agent->head;
     for (; value >= 0x80; value >>= 7)
-        MCUPERF_RING(head++) = (uint8_t)(value | 0x80);
-    MCUPERF_RING(head) = (uint8_t)value;
-    mcuperf_agent.head = head + 1;
+        MCUPERF_AT(agent->ring, head++) = MCUPERF_LOW_BYTE(value | 0x80);
+    MCUPERF_AT(agent->ring, head) = MCUPERF_LOW_BYTE(value);
+    agent->head = head + 1;
 }
 
-MCUPERF_NOINLINE void mcuperf_frame_put_fixed(uint32_t value, unsigned bytes)
+MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_frame_put_fixed(mcuperf_agent_t *agent, uint32_t value,
+                                                             unsigned bytes)
 {
-    uint32_t head = mcuperf_agent.head;
+    uint32_t head = agent->head;
     for (; bytes; bytes--, value >>= 8)
-        MCUPERF_RING(head++) = (uint8_t)value;
-    mcuperf_agent.head = head;
+        MCUPERF_AT(agent->ring, head++) = MCUPERF_LOW_BYTE(value);
+    agent->head = head;
 }
 
-static uint32_t room(void)
+static MCUPERF_IN_RAM uint32_t room(const mcuperf_agent_t *agent)
 {
-    return MCUPERF_RING_BYTES - (mcuperf_agent.head - mcuperf_agent.tail);
-}
-
-/* Runs several times a second even while the link is stalled, so no wrap goes unseen. */
-static void keep_time(uint32_t now)
-{
-    mcuperf_agent_t *agent = &mcuperf_agent;
-    uint32_t time = now - agent->epoch;
-    agent->time_wraps += time < agent->time;
-    agent->time = time;
+    return MCUPERF_RING_BYTES - (agent->head - agent->ring.tail);
 }
 
 /* All that a host needs to decode from here on, with no earlier frame. */
-static MCUPERF_COLD void restate(void)
+static MCUPERF_IN_RAM MCUPERF_COLD void restate(mcuperf_agent_t *agent)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     const mcuperf_config_t *config = agent->config;
 
     agent->paused += agent->unsent_paused;
@@ -70,125 +60,156 @@ static MCUPERF_COLD void restate(void)
         agent->own_ticks,
     };
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        put_varint(fields[i]);
+        mcuperf_frame_put_varint(agent, fields[i]);
     for (const mcuperf_range_t *range = config->code; range < config->code + MCUPERF_CODE_RANGES;
          range++) {
         if (mcuperf_range_bytes(range)) {
-            put_varint(mcuperf_range_bytes(range));
-            put_varint((uint32_t)mcuperf_range_start(range));
+            mcuperf_frame_put_varint(agent, mcuperf_range_bytes(range));
+            mcuperf_frame_put_varint(agent, (uint32_t)mcuperf_range_start(range));
         }
     }
-    put_varint(0);
+    mcuperf_frame_put_varint(agent, 0);
 
     agent->restate = agent->fresh = false;
     agent->restated_at = agent->periods;
+    agent->restatements++;
+    agent->latency += agent->slack / 4; /* so that one quick interrupt is forgotten in time */
     agent->last_pc = (uint32_t)mcuperf_range_start(config->code);
     agent->last_context = 0;
 #if MCUPERF_WITH_STACKS
     if (mcuperf_detail(agent->settings) != MCUPERF_PC_ONLY)
-        mcuperf_stack_forget();
+        mcuperf_stack_forget(agent);
 #endif
 }
 
 /* Opens a frame, unless the ring is full or a paused agent has nothing to say. */
-static MCUPERF_COLD void open_frame(uint32_t now)
+static MCUPERF_IN_RAM MCUPERF_COLD void open_frame(mcuperf_agent_t *agent, uint32_t now)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     uint32_t rate = mcuperf_rate(agent->settings);
     uint32_t age = agent->periods - agent->restated_at;
 
-    keep_time(now);
+    mcuperf_keep_time(agent, now);
     if (age >= rate || (agent->sampling && age >= SAMPLES_BETWEEN_RESTATEMENTS * agent->weight))
         agent->restate = true;
     if (!agent->sampling && !agent->restate)
         return;
     uint32_t opening = WIRE_HEADER_BYTES + 5U + (agent->restate ? RESTATEMENT_BYTES : 0);
-    if (room() < opening + MCUPERF_RESERVE_BYTES)
+    if (room(agent) < opening + MCUPERF_RESERVE_BYTES)
         return;
 
-    mcuperf_frame_put_fixed(WIRE_SYNC |
-                                (WIRE_KIND | (agent->restate ? WIRE_KIND_RESTATES : 0)) << 8 |
-                                (uint32_t)agent->sequence++ << 24,
+    uint32_t kind = WIRE_KIND - mcuperf_core_of(agent) * WIRE_KIND_CORE_STEP +
+                    (agent->restate ? WIRE_KIND_RESTATES : 0);
+    mcuperf_frame_put_fixed(agent, WIRE_SYNC | kind << 8 | (uint32_t)agent->sequence++ << 24,
                             WIRE_HEADER_BYTES);
     if (agent->restate)
-        restate();
-    put_varint(agent->weight);
+        restate(agent);
+    mcuperf_frame_put_varint(agent, agent->weight);
 
     /* Frames shrink as the ring fills, which gives the rate more chances to come down in time. */
-    uint32_t length = (room() - MCUPERF_RESERVE_BYTES) / 2;
+    uint32_t length = (room(agent) - MCUPERF_RESERVE_BYTES) / 2;
     agent->close_at_byte = agent->head + (length < FRAME_BYTES ? length : FRAME_BYTES);
     agent->close_at_period = agent->periods + rate / FRAMES_A_SECOND;
     agent->frame_open = true;
 }
 
-static void put_record(unsigned kind, uint32_t value)
+MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_frame_put_record(mcuperf_agent_t *agent, unsigned kind,
+                                                              uint32_t value)
 {
-    put_varint(kind);
-    put_varint(value);
+    mcuperf_frame_put_varint(agent, kind);
+    mcuperf_frame_put_varint(agent, value);
 }
 
 /* Adds records for the periods that had no sample, and for a change of context. */
-static MCUPERF_NOINLINE void catch_up(uint32_t context)
+static MCUPERF_IN_RAM MCUPERF_NOINLINE void catch_up(mcuperf_agent_t *agent, uint32_t context)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     if (agent->unsent_dropped)
-        put_record(WIRE_DROPPED, agent->unsent_dropped);
+        mcuperf_frame_put_record(agent, WIRE_DROPPED, agent->unsent_dropped);
     if (agent->unsent_paused)
-        put_record(WIRE_PAUSED, agent->unsent_paused);
+        mcuperf_frame_put_record(agent, WIRE_PAUSED, agent->unsent_paused);
     if (context != agent->last_context)
-        put_record(WIRE_CONTEXT, context);
+        mcuperf_frame_put_record(agent, WIRE_CONTEXT, context);
     agent->dropped += agent->unsent_dropped;
     agent->paused += agent->unsent_paused;
     agent->unsent_dropped = agent->unsent_paused = 0;
     agent->last_context = context;
 }
 
-bool mcuperf_frame_prepare(uint32_t now, uint32_t context)
+MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_admit(mcuperf_agent_t *agent, uint32_t now,
+                                                     uint32_t context, uint32_t periods)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     if (!agent->frame_open)
-        open_frame(now);
+        open_frame(agent, now);
     if (!agent->sampling) {
-        agent->unsent_paused += agent->weight;
+        agent->unsent_paused += periods;
         return false;
     }
-    if (!agent->frame_open) {
-        agent->unsent_dropped += agent->weight;
-        return false;
-    }
-    catch_up(context);
     agent->easy_context = context;
-    if (!agent->sampling) /* a higher interrupt has just called mcuperf_stop() */
+    for (unsigned i = 0; i < MCUPERF_ANNOTATORS; i++) {
+        if (mcuperf_shared.annotators[i] && agent->frame_open) {
+            agent->easy_context = MCUPERF_NO_CONTEXT;
+            context = mcuperf_shared.annotators[i](agent, context);
+        }
+    }
+    /* A higher interrupt or another core may just have called mcuperf_stop(). */
+    mcuperf_barrier();
+    if (!agent->sampling || !agent->frame_open)
         agent->easy_context = MCUPERF_NO_CONTEXT;
+    if (!agent->frame_open || context == MCUPERF_NO_CONTEXT) {
+        agent->unsent_dropped += periods;
+        return false;
+    }
+    catch_up(agent, context);
     return true;
 }
 
-static MCUPERF_COLD void close_frame(uint32_t now)
+/* A late sample stands for itself, and for a further one in each cell that it has waited. What is
+ * left over is rounded at random, which keeps the sum true. */
+MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_prepare(mcuperf_agent_t *agent, uint32_t now,
+                                                       uint32_t context)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
-    catch_up(agent->last_context);
-    keep_time(now);
-    mcuperf_frame_put_fixed(agent->periods, 2);
-    mcuperf_frame_put_fixed(agent->time, 4);
-    agent->head += WIRE_CHECKSUM_BYTES; /* left to mcuperf_poll(), outside the interrupt */
-
-    uint32_t start = agent->committed;
-    uint32_t length = agent->head - start;
-    MCUPERF_RING(start + 1) |= (uint8_t)(length >> 8);
-    MCUPERF_RING(start + 2) = (uint8_t)length;
-    agent->frame_open = false;
-    agent->easy_context = MCUPERF_NO_CONTEXT;
-    mcuperf_port_barrier();
-    agent->committed = agent->head;
+    uint32_t late = now - agent->due;
+    uint32_t masked = 0; /* periods */
+    if ((int32_t)late < 0) {
+        /* An interrupt that comes before its timer says nothing. */
+        if ((int32_t)(agent->latency + late) >= 0)
+            agent->latency += late;
+    } else if (late > agent->slack) {
+        late = mcuperf_port_divide(late, agent->ratio) +
+               mcuperf_port_scale(agent->cell, agent->random * WIRE_GOLDEN_RATIO);
+        masked = agent->weight * (1 + mcuperf_port_divide(late, agent->cell));
+    }
+    uint32_t periods = masked ? masked : agent->weight;
+    bool is_admitted = mcuperf_frame_admit(agent, now, context, periods);
+    agent->periods += periods - agent->weight;
+    if (is_admitted && masked)
+        mcuperf_frame_put_note(agent, WIRE_NOTE_MASKED, masked);
+    return is_admitted;
 }
 
-MCUPERF_COLD void mcuperf_set_weight(uint32_t weight)
+static MCUPERF_IN_RAM MCUPERF_COLD void close_frame(mcuperf_agent_t *agent, uint32_t now)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
+    catch_up(agent, agent->last_context);
+    mcuperf_keep_time(agent, now);
+    mcuperf_frame_put_fixed(agent, agent->periods, 2);
+    mcuperf_frame_put_fixed(agent, agent->time, 4);
+    agent->head += WIRE_CHECKSUM_BYTES; /* left to mcuperf_poll(), outside the interrupt */
+
+    uint32_t start = agent->ring.committed;
+    uint32_t length = agent->head - start;
+    MCUPERF_AT(agent->ring, start + 1) |= MCUPERF_LOW_BYTE(length >> 8);
+    MCUPERF_AT(agent->ring, start + 2) = MCUPERF_LOW_BYTE(length);
+    agent->frame_open = false;
+    agent->easy_context = MCUPERF_NO_CONTEXT;
+    mcuperf_barrier();
+    agent->ring.committed = agent->head;
+}
+
+MCUPERF_IN_RAM MCUPERF_COLD void mcuperf_set_weight(mcuperf_agent_t *agent, uint32_t weight)
+{
     uint32_t rate = mcuperf_rate(agent->settings);
-    uint32_t period = agent->config->timer_hz / rate;
+    uint32_t period = mcuperf_port_divide(agent->config->timer_hz, rate);
     /* Two samples can be two cells apart. A `timer_max` of 0 wraps to the largest there is. */
-    uint32_t most = (agent->config->timer_max - 1) / 2 / period;
+    uint32_t most = mcuperf_port_divide((agent->config->timer_max - 1) / 2, period);
     if (weight > most)
         weight = most;
     if (weight > rate / LOWEST_RATE_HZ)
@@ -199,49 +220,46 @@ MCUPERF_COLD void mcuperf_set_weight(uint32_t weight)
 
 /* Halves the rate while the ring is nearly full and still filling, and raises it by a third
  * whenever the link has had time to rest. */
-static void adapt_rate(bool link_idle)
+static MCUPERF_IN_RAM void adapt_rate(mcuperf_agent_t *agent, bool link_idle)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     if (link_idle && agent->weight > 1)
-        mcuperf_set_weight(agent->weight * 3 / 4);
-    else if (!link_idle && room() < TIGHT_BYTES && room() <= agent->last_room)
-        mcuperf_set_weight(agent->weight * 2);
-    agent->last_room = room();
+        mcuperf_set_weight(agent, agent->weight * 3 / 4);
+    else if (!link_idle && room(agent) < TIGHT_BYTES && room(agent) <= agent->last_room)
+        mcuperf_set_weight(agent, agent->weight * 2);
+    agent->last_room = room(agent);
 }
 
-MCUPERF_COLD void mcuperf_frame_review(uint32_t now)
+MCUPERF_IN_RAM MCUPERF_COLD void mcuperf_frame_review(mcuperf_agent_t *agent, uint32_t now)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     if (!agent->frame_open)
         return;
     bool full = (int32_t)(agent->close_at_byte - agent->head) < 0;
-    bool link_idle = agent->tail == agent->committed;
+    bool link_idle = agent->ring.tail == agent->ring.committed;
     bool overdue = agent->periods - agent->restated_at >= mcuperf_rate(agent->settings);
     if (!full && !link_idle && !overdue)
         return;
 
-    close_frame(now);
+    close_frame(agent, now);
     mcuperf_settings_t wanted = agent->wanted;
     if (wanted == agent->settings) {
-        adapt_rate(link_idle);
+        adapt_rate(agent, link_idle);
     } else {
         agent->settings = wanted;
         agent->restate = true;
-        mcuperf_set_weight(1);
+        mcuperf_set_weight(agent, 1);
     }
     if (agent->config->wake)
         agent->config->wake();
 }
 
-MCUPERF_COLD bool mcuperf_frame_finish(uint32_t now)
+MCUPERF_COLD bool mcuperf_frame_finish(mcuperf_agent_t *agent, uint32_t now)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     if (agent->frame_open)
-        close_frame(now);
+        close_frame(agent, now);
     agent->restate = true;
-    open_frame(now);
+    open_frame(agent, now);
     if (!agent->frame_open)
         return false;
-    close_frame(now);
+    close_frame(agent, now);
     return true;
 }

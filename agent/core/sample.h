@@ -10,64 +10,64 @@
 
 #include "agent.h"
 
-#include "port.h"
-
-#define MCUPERF_MIN_TICKS 2U
-
-/* Returns the ticks from this cell's sample to the next one's. */
-static inline uint32_t mcuperf_next_delay(void)
+MCUPERF_INLINE void mcuperf_put_code(mcuperf_agent_t *agent, uint32_t code)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
-    agent->random *= 0x2C9277B5U; /* always odd */
-    uint32_t offset = mcuperf_port_scale(agent->cell - MCUPERF_MIN_TICKS, agent->random);
-    uint32_t delay = agent->cell_left + offset;
-    agent->cell_left = agent->cell - offset;
-    return delay;
-}
-
-static inline void mcuperf_put_code(uint32_t code)
-{
-    uint32_t head = mcuperf_agent.head;
+    uint32_t head = agent->head;
     if (code < (WIRE_CODE_3_BYTES - WIRE_CODE_2_BYTES) << 8) {
         if (code >= WIRE_CODE_2_BYTES)
-            MCUPERF_RING(head++) = (uint8_t)(WIRE_CODE_2_BYTES + (code >> 8));
-    } else if (code < (WIRE_CODE_5_BYTES - WIRE_CODE_3_BYTES) << 16) {
-        MCUPERF_RING(head++) = (uint8_t)(WIRE_CODE_3_BYTES + (code >> 16));
-        MCUPERF_RING(head++) = (uint8_t)(code >> 8);
+            MCUPERF_AT(agent->ring, head++) = MCUPERF_LOW_BYTE(WIRE_CODE_2_BYTES + (code >> 8));
+    } else if (code < (uint32_t)(WIRE_CODE_5_BYTES - WIRE_CODE_3_BYTES) << 16) {
+        MCUPERF_AT(agent->ring, head++) = MCUPERF_LOW_BYTE(WIRE_CODE_3_BYTES + (code >> 16));
+        MCUPERF_AT(agent->ring, head++) = MCUPERF_LOW_BYTE(code >> 8);
     } else {
-        mcuperf_frame_put_fixed(WIRE_CODE_5_BYTES, 1);
-        mcuperf_frame_put_fixed(code, 4);
+        mcuperf_frame_put_fixed(agent, WIRE_CODE_5_BYTES, 1);
+        mcuperf_frame_put_fixed(agent, code, 4);
         return;
     }
-    MCUPERF_RING(head) = (uint8_t)code;
-    mcuperf_agent.head = head + 1;
+    MCUPERF_AT(agent->ring, head) = MCUPERF_LOW_BYTE(code);
+    agent->head = head + 1;
+}
+
+/* Opens every sampling interrupt. Returns NULL if there is nothing more for it to do. */
+MCUPERF_INLINE mcuperf_agent_t *mcuperf_sample_agent(void)
+{
+    mcuperf_agent_t *agent = &mcuperf_agents[mcuperf_this_core()];
+    if (agent->clock)
+        return agent;
+    if (agent->timer)
+        agent->timer(0);
+    return NULL;
 }
 
 /* Adds a sample, unless sampling is paused or the ring is full. Returns whether stack evidence
  * must follow it. `now` is the clock on entry to the interrupt. */
-static inline bool mcuperf_sample_begin(uint32_t now, uint32_t pc, uint32_t context)
+MCUPERF_INLINE bool mcuperf_sample_begin(mcuperf_agent_t *agent, uint32_t now, uint32_t pc,
+                                         uint32_t context)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
-    if (context != agent->easy_context && !mcuperf_frame_prepare(now, context))
+    if ((now - agent->due > agent->slack || context != agent->easy_context) &&
+        !mcuperf_frame_prepare(agent, now, context))
         return false;
 
-    /* Both are even, so this zigzag code of their difference counts halfwords. */
+    /* A zigzag code of the difference. Where both are even, it counts halfwords. */
     uint32_t step = pc - agent->last_pc;
     agent->last_pc = pc;
-    mcuperf_put_code(WIRE_SAMPLE + (step ^ (0 - (step >> 31))));
+    mcuperf_put_code(agent,
+                     WIRE_SAMPLE + (step << (1 - MCUPERF_PORT_CODE_SHIFT) ^ (0 - (step >> 31))));
     return MCUPERF_WITH_STACKS && mcuperf_detail(agent->settings) != MCUPERF_PC_ONLY;
 }
 
 /* Ends every sampling interrupt, and starts the timer for the next. */
-static inline void mcuperf_sample_end(uint32_t now)
+MCUPERF_INLINE void mcuperf_sample_end(mcuperf_agent_t *agent, uint32_t now)
 {
-    mcuperf_agent_t *agent = &mcuperf_agent;
     agent->periods += agent->weight;
     if ((int32_t)((agent->close_at_byte - agent->head) |
                   (agent->close_at_period - agent->periods)) < 0)
-        mcuperf_frame_review(now);
-    agent->own_ticks += agent->clock() - now;
-    agent->timer(mcuperf_next_delay());
+        mcuperf_frame_review(agent, now);
+    uint32_t end = agent->clock();
+    agent->own_ticks += end - now;
+    uint32_t delay = mcuperf_next_delay(agent);
+    agent->due = end + agent->latency + delay * agent->ratio;
+    agent->timer(delay);
 }
 
 #endif

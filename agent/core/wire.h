@@ -6,7 +6,20 @@
 #include <stdint.h>
 
 #define WIRE_VERSION 1
-#define WIRE_CPU_CORTEX_M 1
+enum {
+    WIRE_CPU_CORTEX_M = 1,
+    WIRE_CPU_ARM,
+    WIRE_CPU_XTENSA_CALL0,
+    WIRE_CPU_RISCV,
+    WIRE_CPU_XTENSA_WINDOWED,
+    WIRE_CPU_C28X,
+    WIRE_CPU_LIMIT
+};
+
+/* The agent puts these functions where its sampling interrupt runs. */
+#ifndef WIRE_PLACE
+#define WIRE_PLACE
+#endif
 
 /* What the control block of the ring in RAM starts with. */
 #define WIRE_RTT_ID "mcuperf RTT"
@@ -14,7 +27,9 @@
 
 /* A frame: sync, kind and length, sequence number, body, trailer. UTF-8 has no byte 0xF7. */
 #define WIRE_SYNC 0xF7U
-#define WIRE_KIND 0xB0U
+#define WIRE_KIND 0xB0U /* less WIRE_KIND_CORE_STEP for each core after the first */
+#define WIRE_KIND_CORE_STEP 8U
+#define WIRE_MAX_CORES 4U
 #define WIRE_KIND_MASK 0xF8U
 #define WIRE_KIND_RESTATES 0x04U
 #define WIRE_KIND_LENGTH_MASK 0x03U
@@ -30,7 +45,18 @@
 #define WIRE_IS_FIRST 0x10U
 
 /* Each record opens with a code: one of these, or a sample's change of PC added to the last. */
-enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
+enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_NOTE, WIRE_SAMPLE };
+
+/* A note is a number with one of these in its low bits. From WIRE_NOTE_TASK on, the rest of the
+ * number says how many bytes follow. */
+enum {
+    WIRE_NOTE_MASKED,
+    WIRE_NOTE_ASLEEP,
+    WIRE_NOTE_MODULES,
+    WIRE_NOTE_TASK = 4,
+    WIRE_NOTE_MODULE
+};
+#define WIRE_NOTE_BITS 3
 
 /* A code's first byte tells its length: one byte, two, three, or four more. */
 #define WIRE_CODE_2_BYTES 0x40U
@@ -39,11 +65,13 @@ enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
 
 /* A context is an exception number, 0 in a thread; or this, in the other security state. */
 #define WIRE_CONTEXT_HIDDEN 0x200U
+/* Or this plus the slot of a task that a note has introduced. */
+#define WIRE_CONTEXT_TASK 0x400U
 
 /* From the host: sync, this kind, rate (3), detail (1), checksum (4). */
 #define WIRE_COMMAND_KIND 0xC5U
 #define WIRE_COMMAND_BYTES 10
-#define WIRE_MAX_RATE 0xFFFFFFU
+#define WIRE_MAX_RATE UINT32_C(0xFFFFFF)
 
 /* A token is one candidate: what it is (its site), and which word of the current segment of the
  * stack it is in, from the top. The one marked as the end stands for the link register. */
@@ -59,7 +87,7 @@ enum { WIRE_CONTEXT, WIRE_PAUSED, WIRE_DROPPED, WIRE_RESERVED, WIRE_SAMPLE };
 #define WIRE_SITE_NONE 0U
 #define WIRE_SITE_EXCEPTION_RETURN 1U
 #define WIRE_SITE_POINTER 2U   /* plus the distance up the stack, in words */
-#define WIRE_SITE_CODE 0x1100U /* plus halfwords into the code */
+#define WIRE_SITE_CODE 0x1100U /* plus steps into the code */
 #define WIRE_SITE_LIMIT (1UL << (32 - WIRE_TOKEN_SITE_SHIFT))
 
 #define WIRE_POINTER_BITS 13 /* hold any pointer's site */
@@ -74,36 +102,36 @@ typedef struct {
     uint32_t recent_site[1U << WIRE_CACHE_BITS];
 } wire_predictor_t;
 
-#define WIRE_GOLDEN_RATIO 0x9E3779B1U
+#define WIRE_GOLDEN_RATIO UINT32_C(0x9E3779B1)
 
-static inline uint32_t wire_cache_slot(uint32_t site)
+static inline WIRE_PLACE uint32_t wire_cache_slot(uint32_t site)
 {
     return (uint32_t)(site * WIRE_GOLDEN_RATIO) >> (32 - WIRE_CACHE_BITS);
 }
 
 /* Each restatement brings another hash, made from its total of periods. With a fixed one, an
  * unlucky build would have two of its busiest tokens share a set for ever. */
-static inline uint32_t wire_multiplier(uint32_t periods)
+static inline WIRE_PLACE uint32_t wire_multiplier(uint32_t periods)
 {
     return (uint32_t)((2 * periods + 1) * WIRE_GOLDEN_RATIO);
 }
 
 /* The two guesses for the token after `token`. The first token comes after 0. */
-static inline uint32_t *wire_guesses_after(wire_predictor_t *predictor, uint32_t multiplier,
-                                           uint32_t token)
+static inline WIRE_PLACE uint32_t *wire_guesses_after(wire_predictor_t *predictor,
+                                                      uint32_t multiplier, uint32_t token)
 {
     return predictor->guess[(uint32_t)(token * multiplier) >> (32 - WIRE_SET_BITS)];
 }
 
 /* A missed token's position is sent as the words skipped since the one before it. */
-static inline uint32_t wire_position_after(uint32_t token)
+static inline WIRE_PLACE uint32_t wire_position_after(uint32_t token)
 {
     return token > WIRE_TOKEN_POSITION ? token + 1 : 0;
 }
 
 /* One step of a frame's checksum, which takes bytes, and of the code's fingerprint, which takes
  * halfwords. Both start from the length in bytes. A table-free CRC-32 costs twice as much. */
-static inline uint32_t wire_sum_step(uint32_t sum, uint32_t value)
+static inline WIRE_PLACE uint32_t wire_sum_step(uint32_t sum, uint32_t value)
 {
     return (uint32_t)(((sum << 13 | sum >> 19) ^ value) * WIRE_GOLDEN_RATIO);
 }

@@ -12,7 +12,23 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+#define MCUPERF_C_LINKAGE extern "C"
 extern "C" {
+#else
+#define MCUPERF_C_LINKAGE
+#endif
+
+/* How many cores run this firmware, up to 4. Each has a ring of its own. */
+#ifndef MCUPERF_CORES
+#define MCUPERF_CORES 1
+#endif
+
+/* Define MCUPERF_RAM_SECTION as the name of a section, such as ".ramfunc", to have all that the
+ * sampling interrupt runs put there. Mark the callbacks that it calls with this too. */
+#ifdef MCUPERF_RAM_SECTION
+#define MCUPERF_IN_RAM __attribute__((section(MCUPERF_RAM_SECTION)))
+#else
+#define MCUPERF_IN_RAM
 #endif
 
 #define MCUPERF_CODE_RANGES 3
@@ -57,13 +73,14 @@ typedef struct {
 
     /* Reads a free-running 32-bit up-counter, such as DWT->CYCCNT. Called from the sampling
      * interrupt, mcuperf_init() and mcuperf_deinit(). Without it, times are counted in periods, and
-     * the agent's own cost is unknown. */
+     * the agent's own cost is unknown. All cores must read the same counter. Time behind masked
+     * interrupts is found only if `clock_hz` is a whole multiple of `timer_hz`. */
     uint32_t (*clock)(void);
     uint32_t clock_hz;
 
-    /* Where code runs: 16 MB at most, all of it readable. The first range is required. It is the
-     * firmware's fingerprint too, so it must hold nothing but what the ELF file puts there. Use
-     * the others for RAM functions and ROM. */
+    /* Where code runs: 16 MB at most (8 on Xtensa), all of it readable. The first range is
+     * required. It is the firmware's fingerprint too, so it must hold nothing but what the ELF file
+     * puts there. Use the others for RAM functions and ROM. */
     mcuperf_range_t code[MCUPERF_CODE_RANGES];
 
     /* Samples a second, 1000 if 0. The agent lowers it while the link cannot keep up. */
@@ -79,6 +96,10 @@ typedef struct {
     /* The most stack that one sample reads, in bytes: 8192 if 0, and 16384 at most. It bounds the
      * time in the interrupt. Deeper stacks lose their outermost callers. */
     uint32_t scan_limit;
+
+    /* A sample that comes more than so many ticks of `clock` later than the quickest have come was
+     * kept waiting by masked interrupts. If 0, it is a microsecond and two ticks of the timer. */
+    uint32_t late_ticks;
 } mcuperf_config_t;
 
 typedef enum {
@@ -91,15 +112,17 @@ typedef enum {
 
 /* Takes the fingerprint, which reads the whole first code range, and starts the timer. Samples
  * begin with mcuperf_start(). `config` must stay valid and unchanged from here on.
- * Context: thread, while no other agent call is under way. */
+ * Each core that is to be sampled calls it, with the same link, rate, detail and code.
+ * Context: thread, while no other agent call is under way on any core. */
 mcuperf_error_t mcuperf_init(const mcuperf_config_t *config);
 
-/* Stops the timer. Call mcuperf_poll() until it returns false to send what is left.
+/* Stops this core's timer. Call mcuperf_poll() until it returns false to send what is left.
  * Context: anywhere that the sampling interrupt can preempt. */
 void mcuperf_deinit(void);
 
 /* Samples are taken only between these two. Each is a store or two and the timer runs on, so a
- * region much shorter than the sampling period still gets its true share. Context: any. */
+ * region much shorter than the sampling period still gets its true share. They act on all
+ * cores that have called mcuperf_init(). Context: any. */
 void mcuperf_start(void);
 void mcuperf_stop(void);
 
@@ -107,8 +130,8 @@ void mcuperf_stop(void);
  * is being written; samples then carry the PC only. Context: any. */
 void mcuperf_set_flash_busy(bool busy);
 
-/* Sends what the link will take, and obeys the host. Returns true while more is waiting.
- * Context: wherever `write` may be called, but not the sampling interrupt. If it preempts
+/* Sends what the link will take, for all cores, and obeys the host. Returns true while more is
+ * waiting. Context: wherever `write` may be called, but not the sampling interrupt. If it preempts
  * mcuperf_print() or itself, it does nothing and returns true. */
 bool mcuperf_poll(void);
 
@@ -117,43 +140,25 @@ bool mcuperf_poll(void);
  * Context: as mcuperf_poll(). */
 size_t mcuperf_print(const char *text, size_t count);
 
-/* A ready-made `write`, in link/rtt/rtt.c: a ring in RAM that the host drains through a debug probe
- * or server. It leaves any RTT channels of the firmware's own alone. */
-size_t mcuperf_rtt_write(const void *bytes, size_t count);
+/* The firmware defines this where MCUPERF_CORES is over 1. It gives the number of the core that
+ * calls it, from 0. Called from every context. */
+unsigned mcuperf_core(void);
+
+#include "mcuperf/kernel.h"
+#include "mcuperf/links.h"
+#include "mcuperf/modules.h"
+#include "mcuperf/power.h"
 
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-
-/* Defines the sampling timer's interrupt handler under its name in the vector table:
- *
- *     MCUPERF_HANDLER(TIM2_IRQHandler)
- *
- * Give that interrupt the highest priority. It cannot see into handlers of its own or above. */
-#define MCUPERF_HANDLER(name)                                                                      \
-    MCUPERF_C_LINKAGE __attribute__((naked)) void name(void)                                       \
-    {                                                                                              \
-        __asm__ volatile("mov r0, lr\n"                                                            \
-                         "mov r1, sp\n"                                                            \
-                         "mov r2, r7\n" MCUPERF_JUMP("mcuperf_interrupt"));                        \
-    }
-
-#if __ARM_ARCH_ISA_THUMB == 2
-#define MCUPERF_JUMP(target) "b.w " target
-#else
-#define MCUPERF_JUMP(target) "ldr r3, =" target "\n bx r3\n .ltorg"
-#endif
-
-#ifdef __cplusplus
-#define MCUPERF_C_LINKAGE extern "C"
-#else
-#define MCUPERF_C_LINKAGE
-#endif
-
-/* A ready-made `timer` for firmware that has no use for SysTick and hands it over. It counts the
- * core's clock. Set `timer_max` to MCUPERF_SYSTICK_MAX, and use MCUPERF_HANDLER(SysTick_Handler).
- */
-void mcuperf_systick(uint32_t ticks);
-#define MCUPERF_SYSTICK_MAX 0xFFFFFFU
-
+#include "mcuperf/cortex_m.h"
+#elif defined(__arm__)
+#include "mcuperf/arm.h"
+#elif defined(__riscv)
+#include "mcuperf/riscv.h"
+#elif defined(__XTENSA__)
+#include "mcuperf/xtensa.h"
+#elif defined(__TMS320C28XX__)
+#include "mcuperf/c28x.h"
 #endif
 
 #ifdef __cplusplus

@@ -1,10 +1,10 @@
-/* A QEMU plugin that counts every instruction of Cortex-M firmware under its exact call stack.
+/* A QEMU plugin that counts every instruction of firmware under its exact call stack.
  *
  * It shares no code with mcuperf and reads no frame rules: it follows calls, returns and
  * exceptions as they execute. It does not follow a kernel's task switches.
  *
- * With dir=DIR it reads DIR/layout.txt, whose lines are "ROLE START END NAME" in hex, and writes
- *   truth.folded    instructions for each stack, between mcuperf_start() and mcuperf_stop()
+ * With dir=DIR,code=SET it reads DIR/layout.txt, whose lines are "ROLE START END NAME" in hex, and
+ * writes truth.folded    instructions for each stack, between mcuperf_start() and mcuperf_stop()
  *   sampled.folded  how often the sampling interrupt came with each stack current
  *   agent.folded    instructions in the agent's two interrupts, which truth.folded leaves out
  *   cost.json       their sums and peak
@@ -14,29 +14,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "instruction.h"
 #include "qemu.h"
 
 int qemu_plugin_version = 1;
 
-typedef enum { PLAIN, HANDLER, RESET, SAMPLER, DRAIN, START, STOP } Role;
 static const char *const role_names[] = {"function", "handler", "reset", "sampler",
                                          "drain",    "start",   "stop",  NULL};
-
-typedef struct {
-    uint32_t start, end;
-    Role role;
-    const char *name; /* interned */
-} Function;
-
-typedef enum { STRAIGHT, BRANCH, CALL, RETURN, JUMP } Flow;
-
-typedef struct {
-    uint32_t address, next;
-    uint32_t target; /* of a direct branch or call */
-    Flow flow;
-    Role enters; /* PLAIN unless it is the first instruction of a function with a role */
-    const Function *function;
-} Instruction;
 
 typedef struct Node {
     struct Node *parent, *child, *sibling;
@@ -64,6 +48,7 @@ typedef struct {
 
 static const Function nowhere = {.name = "[unknown]"};
 static char *directory;
+static Classifier *classify;
 static GArray *functions, *calls, *suspended;
 static Context now;
 static Node root, agent_root;
@@ -195,45 +180,6 @@ static void executing(unsigned cpu, void *data)
     }
 }
 
-static uint32_t sign_extend(uint32_t value, unsigned bits)
-{
-    uint32_t sign = 1U << (bits - 1);
-    return (value ^ sign) - sign;
-}
-
-/* Encodings: Armv7-M Architecture Reference Manual, A5.2 and A5.3. */
-static void classify_narrow(Instruction *out, uint32_t code)
-{
-    if (code == 0x4770 || (code & 0xFF00) == 0xBD00 || code == 0x46F7) {
-        out->flow = RETURN; /* bx lr; pop {..., pc}; mov pc, lr */
-    } else if ((code & 0xFF87) == 0x4780) {
-        out->flow = CALL; /* blx */
-    } else if ((code & 0xFF87) == 0x4700 || (code & 0xFD87) == 0x4487) {
-        out->flow = JUMP; /* bx; add pc; mov pc */
-    } else if ((code & 0xF800) == 0xE000) {
-        out->flow = BRANCH;
-        out->target = out->address + 4 + 2 * sign_extend(code & 0x7FF, 11);
-    } else if ((code & 0xF000) == 0xD000 && (code & 0x0E00) != 0x0E00) {
-        out->flow = BRANCH;
-        out->target = out->address + 4 + 2 * sign_extend(code & 0xFF, 8);
-    }
-}
-
-static void classify_wide(Instruction *out, uint32_t first, uint32_t second)
-{
-    if ((first & 0xF800) == 0xF000 && (second & 0x9000) == 0x9000) {
-        uint32_t sign = first >> 10 & 1;
-        uint32_t offset = sign << 23 | (~(second >> 13 ^ sign) & 1) << 22 |
-                          (~(second >> 11 ^ sign) & 1) << 21 | (first & 0x3FF) << 11 |
-                          (second & 0x7FF);
-        out->flow = second & 0x4000 ? CALL : BRANCH;
-        out->target = out->address + 4 + 2 * sign_extend(offset, 24);
-    } else if (((first & 0xFE50) == 0xE810 && (second & 0x8000)) ||
-               ((first & 0xFF70) == 0xF850 && second >> 12 == 15)) {
-        out->flow = (first & 15) == 13 ? RETURN : JUMP; /* ldm or ldr into pc */
-    }
-}
-
 static const Function *function_at(uint32_t address)
 {
     for (guint i = functions->len; i > 0; i--) {
@@ -250,18 +196,15 @@ static void translated(QemuPlugin plugin, QemuBlock *block)
     for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++) {
         QemuInstruction *source = qemu_plugin_tb_get_insn(block, i);
         size_t size = qemu_plugin_insn_size(source);
-        uint16_t code[2] = {0};
-        memcpy(code, qemu_plugin_insn_data(source), MIN(size, sizeof code));
+        uint32_t code = 0;
+        memcpy(&code, qemu_plugin_insn_data(source), MIN(size, sizeof code));
 
         Instruction *out = g_new0(Instruction, 1);
         out->address = (uint32_t)qemu_plugin_insn_vaddr(source);
         out->next = out->address + (uint32_t)size;
         out->function = function_at(out->address);
         out->enters = out->address == out->function->start ? out->function->role : PLAIN;
-        if (size == 2)
-            classify_narrow(out, GUINT16_FROM_LE(code[0]));
-        else
-            classify_wide(out, GUINT16_FROM_LE(code[0]), GUINT16_FROM_LE(code[1]));
+        classify(out, GUINT32_FROM_LE(code));
         qemu_plugin_register_vcpu_insn_exec_cb(source, executing, QEMU_NO_REGISTERS, out);
     }
 }
@@ -332,7 +275,17 @@ static gboolean read_layout(void)
 int qemu_plugin_install(QemuPlugin plugin, const void *info, int argc, char **argv)
 {
     (void)info;
-    if (argc != 1 || !g_str_has_prefix(argv[0], "dir="))
+    static const struct {
+        const char *argument;
+        Classifier *classify;
+    } sets[] = {{"code=thumb", classify_thumb},
+                {"code=arm", classify_arm},
+                {"code=riscv", classify_riscv},
+                {"code=xtensa", classify_xtensa}};
+    for (gsize i = 0; argc == 2 && i < G_N_ELEMENTS(sets); i++)
+        if (strcmp(argv[1], sets[i].argument) == 0)
+            classify = sets[i].classify;
+    if (!classify || !g_str_has_prefix(argv[0], "dir="))
         return 1;
     directory = g_strdup(argv[0] + strlen("dir="));
     functions = g_array_new(FALSE, FALSE, sizeof(Function));

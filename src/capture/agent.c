@@ -12,7 +12,10 @@ struct AgentCapture {
     AgentRequest request;
     Link *link;
     EventSink *sink;
-    AgentDecoder *decoder;
+    AgentNotes *notes;
+    AgentDecoder *decoders[WIRE_MAX_CORES]; /* each from its core's first wanted restatement on */
+    const AgentDecoder *leader;             /* the first of them */
+    gboolean has_spoken[WIRE_MAX_CORES], has_restated[WIRE_MAX_CORES];
     Console console;
     guint64 frames;
 
@@ -28,7 +31,7 @@ AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSi
     self->request = *request;
     self->link = link;
     self->sink = sink;
-    self->decoder = agent_decoder_new(sink);
+    self->notes = agent_notes_new(sink);
     self->console.line = g_string_new("");
     return self;
 }
@@ -48,7 +51,9 @@ void agent_capture_free(AgentCapture *self)
 {
     if (self->commanded)
         command(self, self->first.settings);
-    agent_decoder_free(self->decoder);
+    for (guint core = 0; core < WIRE_MAX_CORES; core++)
+        g_clear_pointer(&self->decoders[core], agent_decoder_free);
+    agent_notes_free(self->notes);
     g_string_free(self->console.line, TRUE);
     g_free(self);
 }
@@ -111,7 +116,7 @@ static gboolean begin(AgentCapture *self, const Restatement *now, GError **error
     self->begun = TRUE;
     Event clock = {EVENT_CLOCK, .clock = {.name = "agent", .hz = now->clock_hz}};
     Event method = {EVENT_METHOD, .method = {.method = "agent",
-                                             .cpu = now->cpu,
+                                             .cpu = now->port.cpu,
                                              .rate_hz = now->settings.rate_hz,
                                              .stratified = TRUE,
                                              .code = now->fingerprint}};
@@ -119,7 +124,8 @@ static gboolean begin(AgentCapture *self, const Restatement *now, GError **error
            self->sink->take(self->sink, &method, error);
 }
 
-static gboolean take_restatement(AgentCapture *self, const Restatement *now, GError **error)
+static gboolean take_restatement(AgentCapture *self, guint core, const Restatement *now,
+                                 GError **error)
 {
     if (!check_firmware(self, now, error))
         return FALSE;
@@ -139,9 +145,14 @@ static gboolean take_restatement(AgentCapture *self, const Restatement *now, GEr
     }
     /* A ring damages nothing, so what cannot be decoded at its start is from before the recording.
      */
-    gboolean joined_late =
-        !self->link->is_in_ram && (self->frames > 0 || self->console.noise_bytes > 0);
-    return agent_decoder_restate(self->decoder, now, agreed, joined_late, error);
+    gboolean joined_late = !self->link->is_in_ram && !self->has_restated[core] &&
+                           (self->has_spoken[core] || self->console.noise_bytes > 0);
+    self->has_restated[core] = TRUE;
+    AgentDecoder **decoder = &self->decoders[core];
+    if (!*decoder && agreed)
+        *decoder = agent_decoder_new(self->sink, core, self->notes, self->leader);
+    self->leader = self->leader ? self->leader : *decoder;
+    return !*decoder || agent_decoder_restate(*decoder, now, agreed, joined_late, error);
 }
 
 static gboolean take_frame(AgentCapture *self, WireFrame *frame, GError **error)
@@ -153,18 +164,29 @@ static gboolean take_frame(AgentCapture *self, WireFrame *frame, GError **error)
             return FALSE;
         if (frame->body.overrun)
             return TRUE;
-        if (!take_restatement(self, &restatement, error))
+        if (!take_restatement(self, frame->core, &restatement, error))
             return FALSE;
     }
     self->frames++;
-    return agent_decoder_take(self->decoder, frame, error);
+    self->has_spoken[frame->core] = TRUE;
+    return !self->decoders[frame->core] ||
+           agent_decoder_take(self->decoders[frame->core], frame, error);
+}
+
+static guint64 time_reached(const AgentCapture *self)
+{
+    guint64 time = 0;
+    for (guint core = 0; core < WIRE_MAX_CORES; core++)
+        if (self->decoders[core])
+            time = MAX(time, agent_decoder_time(self->decoders[core]));
+    return time;
 }
 
 /* Frees `line`. */
 static gboolean emit_line(AgentCapture *self, GString *line, GError **error)
 {
     g_autoptr(GString) owned = line;
-    Event event = {EVENT_TEXT, .text = {agent_decoder_time(self->decoder), owned->str, owned->len}};
+    Event event = {EVENT_TEXT, .text = {time_reached(self), owned->str, owned->len}};
     return self->sink->take(self->sink, &event, error);
 }
 
@@ -187,7 +209,10 @@ gboolean agent_capture_feed(AgentCapture *self, GByteArray *bytes, gboolean at_e
     if (!at_end)
         return TRUE;
     GString *line = console_finish(&self->console);
-    return (!line || emit_line(self, line, error)) && agent_decoder_finish(self->decoder, error);
+    gboolean works = !line || emit_line(self, line, error);
+    for (guint core = 0; works && core < WIRE_MAX_CORES; core++)
+        works = !self->decoders[core] || agent_decoder_finish(self->decoders[core], error);
+    return works;
 }
 
 guint64 agent_capture_noise(const AgentCapture *self)
@@ -197,7 +222,7 @@ guint64 agent_capture_noise(const AgentCapture *self)
 
 double agent_capture_seconds(const AgentCapture *self)
 {
-    return self->begun ? (double)agent_decoder_time(self->decoder) / self->first.clock_hz : 0;
+    return self->begun ? (double)time_reached(self) / self->first.clock_hz : 0;
 }
 
 gboolean agent_capture_explain_silence(const AgentCapture *self, const char *source, GError **error)

@@ -2,12 +2,18 @@
 
 #include "capture/stack_decoder.h"
 
-/* A sample of the frame in hand. */
+/* More samples than this would say no more of one stretch asleep or masked. */
+enum { MOST_PIECES = 1000 };
+
+/* A sample or a note of the frame in hand. */
 typedef struct {
-    guint32 periods; /* the agent's total once it was taken */
+    guint32 periods; /* the agent's total after it */
+    guint32 weight;  /* 0 for a note */
+    CoreState state;
     guint32 pc, context;
     Evidence evidence;
     guint first_clue;
+    AgentNote note;
 } Pending;
 
 /* How far the agent's totals have been accounted for. */
@@ -17,8 +23,11 @@ typedef struct {
 
 struct AgentDecoder {
     EventSink *sink;
+    guint core;
+    AgentNotes *notes;
+    const AgentDecoder *leader;
     Restatement last;
-    gboolean has_last, wanted, started;
+    gboolean wanted, started;
     gboolean in_step; /* no frame is missing since `last` */
     guint8 next_sequence;
     Totals totals;
@@ -33,10 +42,14 @@ struct AgentDecoder {
     GArray *pending, *clues;
 };
 
-AgentDecoder *agent_decoder_new(EventSink *sink)
+AgentDecoder *agent_decoder_new(EventSink *sink, guint core, AgentNotes *notes,
+                                const AgentDecoder *leader)
 {
     AgentDecoder *self = g_new0(AgentDecoder, 1);
     self->sink = sink;
+    self->core = core;
+    self->notes = notes;
+    self->leader = leader;
     self->pending = g_array_new(FALSE, FALSE, sizeof(Pending));
     self->clues = g_array_new(FALSE, FALSE, sizeof(Clue));
     return self;
@@ -111,16 +124,20 @@ static gboolean account(AgentDecoder *self, const Restatement *next, gboolean jo
                         GError **error)
 {
     if (!self->started) {
+        const AgentDecoder *leader = self->leader;
+        if (leader) /* all cores count the same clock from the same moment */
+            self->now = (guint64)MAX((gint64)(leader->now + next->time - leader->anchor_time), 0);
         /* We cannot tell where in the last stretch we came in, so all of it counts. */
         guint32 missed = MIN(next->periods_since_last, next->periods - next->paused);
-        return self->has_last || !joined_late || emit_loss(self, LOST_ON_LINK, missed, error);
+        return !joined_late || emit_loss(self, LOST_ON_LINK, missed, error);
     }
     gboolean was_reset = next->is_first || next->time < self->anchor_time ||
                          (gint32)(next->periods - self->heard_of) < 0;
     if (was_reset) {
         if (!agent_decoder_finish(self, error) ||
-            !emit(self, (Event){EVENT_RESET, .reset_time = self->now}, error))
+            (!self->leader && !emit(self, (Event){EVENT_RESET, .reset_time = self->now}, error)))
             return FALSE;
+        agent_notes_reset(self->notes, self->core);
         self->totals = (Totals){0};
         self->anchor_periods = 0;
         self->anchor_time = 0;
@@ -136,7 +153,7 @@ gboolean agent_decoder_restate(AgentDecoder *self, const Restatement *restatemen
     if ((wanted || self->started) && !account(self, restatement, joined_late, error))
         return FALSE;
     self->last = *restatement;
-    self->has_last = self->in_step = TRUE;
+    self->in_step = TRUE;
     self->wanted = wanted;
     self->started |= wanted;
     self->totals = (Totals){restatement->periods, restatement->paused, restatement->dropped};
@@ -144,6 +161,7 @@ gboolean agent_decoder_restate(AgentDecoder *self, const Restatement *restatemen
     self->anchor_time = restatement->time;
     self->pc = restatement->code[0].start;
     self->context = 0;
+    agent_notes_restate(self->notes, self->core);
     stack_decoder_reset(&self->stacks, &self->last);
     return TRUE;
 }
@@ -162,26 +180,51 @@ static guint32 take_code(Cursor *in)
     return first;
 }
 
-static void read_sample(AgentDecoder *self, Cursor *in, guint32 code, guint32 periods)
+/* `sample` has its weight and state. */
+static void read_sample(AgentDecoder *self, Cursor *in, guint32 code, Pending sample)
 {
-    self->pc += code & 1 ? ~code : code;
-    Pending sample = {periods, self->pc, self->context, .first_clue = self->clues->len};
-    if (self->last.settings.detail != MCUPERF_PC_ONLY && self->context != WIRE_CONTEXT_HIDDEN)
+    guint32 sign = 0 - (code & 1); /* a zigzag code */
+    self->pc += (code >> (1 - self->last.port.code_shift)) ^ sign;
+    sample.pc = self->pc;
+    sample.context = self->context;
+    sample.first_clue = self->clues->len;
+    if (self->context == WIRE_CONTEXT_HIDDEN)
+        sample.state = STATE_SECURE;
+    else if (self->last.settings.detail != MCUPERF_PC_ONLY)
         stack_decoder_read(&self->stacks, in, &sample.evidence, self->clues);
     g_array_append_val(self->pending, sample);
+}
+
+/* Returns the periods that the next sample was masked for, or 0. */
+static guint32 read_note(AgentDecoder *self, Cursor *in, guint32 number, Totals *totals)
+{
+    AgentNote note = {number & ((1U << WIRE_NOTE_BITS) - 1), number >> WIRE_NOTE_BITS};
+    if (note.kind == WIRE_NOTE_MASKED)
+        return note.value;
+    if (note.kind >= WIRE_NOTE_TASK)
+        note.bytes = cursor_split(in, note.value);
+    guint32 asleep = note.kind == WIRE_NOTE_ASLEEP ? note.value : 0;
+    totals->periods += asleep;
+    Pending pending = {totals->periods, asleep, STATE_ASLEEP, .note = note};
+    g_array_append_val(self->pending, pending);
+    return 0;
 }
 
 /* Fills `pending`, and returns the totals after the last record. */
 static Totals read_records(AgentDecoder *self, Cursor *in, guint32 weight)
 {
     Totals totals = self->totals;
+    guint32 masked = 0;
     g_array_set_size(self->pending, 0);
     g_array_set_size(self->clues, 0);
     while (cursor_left(in) && !in->overrun) {
         guint32 code = take_code(in);
         if (code >= WIRE_SAMPLE) {
-            totals.periods += weight;
-            read_sample(self, in, code - WIRE_SAMPLE, totals.periods);
+            Pending sample = {.weight = masked ? masked : weight,
+                              masked ? STATE_MASKED : STATE_RUNNING};
+            sample.periods = totals.periods += sample.weight;
+            read_sample(self, in, code - WIRE_SAMPLE, sample);
+            masked = 0;
             continue;
         }
         guint32 value = (guint32)cursor_varint(in);
@@ -191,35 +234,61 @@ static Totals read_records(AgentDecoder *self, Cursor *in, guint32 weight)
             totals.periods += value;
             *(code == WIRE_PAUSED ? &totals.paused : &totals.dropped) += value;
         } else {
-            in->overrun = TRUE;
+            masked = read_note(self, in, value, &totals);
         }
     }
     return totals;
 }
 
 /* Only frames carry times, so samples are spread between the two anchors by their periods. */
-static gboolean emit_samples(AgentDecoder *self, guint32 weight, guint32 from_periods,
-                             guint64 from_time, GError **error)
+typedef struct {
+    guint32 weight; /* the frame's */
+    guint32 from_periods;
+    guint64 from_time;
+    double period_ticks;
+} Spread;
+
+/* A long stretch becomes several samples, so that it keeps its place in time. */
+static gboolean emit_stretch(AgentDecoder *self, const Pending *pending, Sample sample,
+                             const Spread *spread, GError **error)
 {
-    guint32 span = self->anchor_periods - from_periods;
-    double ticks = span ? (double)(self->now - from_time) / span : 0;
-    for (guint i = 0; i < self->pending->len; i++) {
-        Pending *pending = &g_array_index(self->pending, Pending, i);
-        Sample sample = {.how = {.weight = weight, .timing = TIME_INTERPOLATED},
-                         .time = from_time + (guint64)(ticks * (pending->periods - from_periods))};
-        if (pending->context == WIRE_CONTEXT_HIDDEN) {
-            sample.how.state = STATE_SECURE;
-        } else {
-            sample.pc = pending->pc;
-            sample.how.context.interrupt = pending->context;
-            if (pending->evidence.clue_count)
-                pending->evidence.clues = &g_array_index(self->clues, Clue, pending->first_clue);
-            if (self->last.settings.detail != MCUPERF_PC_ONLY)
-                sample.evidence = &pending->evidence;
-        }
+    guint32 piece = MAX(spread->weight, pending->weight / MOST_PIECES);
+    for (guint32 left = pending->weight; left;) {
+        sample.how.weight = MIN(piece, left);
+        left -= (guint32)sample.how.weight;
+        gint32 periods = (gint32)(pending->periods - left - spread->from_periods);
+        sample.time = spread->from_time + (guint64)(spread->period_ticks * MAX(periods, 0));
         if (!emit(self, (Event){EVENT_SAMPLE, .sample = sample}, error))
             return FALSE;
     }
+    return TRUE;
+}
+
+static gboolean emit_pending(AgentDecoder *self, Pending *pending, const Spread *spread,
+                             GError **error)
+{
+    if (!pending->weight)
+        return agent_notes_take(self->notes, self->core, &pending->note, error);
+    Sample sample = {
+        .how = {.core = self->core, .timing = TIME_INTERPOLATED, .state = pending->state}};
+    if (pending->state == STATE_RUNNING || pending->state == STATE_MASKED) {
+        sample.pc = pending->pc;
+        sample.how.context = agent_notes_context(self->notes, self->core, pending->context);
+        if (pending->evidence.clue_count)
+            pending->evidence.clues = &g_array_index(self->clues, Clue, pending->first_clue);
+        if (self->last.settings.detail != MCUPERF_PC_ONLY)
+            sample.evidence = &pending->evidence;
+    }
+    return emit_stretch(self, pending, sample, spread, error);
+}
+
+static gboolean emit_samples(AgentDecoder *self, Spread spread, GError **error)
+{
+    gint32 span = (gint32)(self->anchor_periods - spread.from_periods);
+    spread.period_ticks = span > 0 ? (double)(self->now - spread.from_time) / span : 0;
+    for (guint i = 0; i < self->pending->len; i++)
+        if (!emit_pending(self, &g_array_index(self->pending, Pending, i), &spread, error))
+            return FALSE;
     return TRUE;
 }
 
@@ -254,5 +323,5 @@ gboolean agent_decoder_take(AgentDecoder *self, WireFrame *frame, GError **error
         return FALSE;
     move_anchor(self, totals.periods,
                 self->anchor_time + (guint32)(frame->time - (guint32)self->anchor_time));
-    return emit_samples(self, weight, from_periods, from_time, error);
+    return emit_samples(self, (Spread){weight, from_periods, from_time}, error);
 }

@@ -1,16 +1,19 @@
-/* Turns the agent's frames into events: samples with their times, losses, costs and resets.
+/* Turns one core's frames into events: samples with their times, losses, costs and resets.
  *
  * Each frame builds on the one before, so after any gap nothing is decoded until the next
  * restatement, whose totals then tell how much was missed. */
 #pragma once
 
+#include "capture/agent_notes.h"
 #include "capture/deframer.h"
 #include "capture/restatement.h"
 
 typedef struct AgentDecoder AgentDecoder;
 
-/* `sink` must outlive the result. */
-AgentDecoder *agent_decoder_new(EventSink *sink);
+/* The arguments must outlive the result. `leader` is the decoder that began the recording, from
+ * which this one takes its time; or NULL. */
+AgentDecoder *agent_decoder_new(EventSink *sink, guint core, AgentNotes *notes,
+                                const AgentDecoder *leader);
 void agent_decoder_free(AgentDecoder *decoder);
 
 /* Call this for a frame that restates, before handing over the rest of that frame. Unless `wanted`

@@ -19,7 +19,8 @@ static PieceKind read_frame(Cursor *in, WireFrame *frame)
     if (cursor_fixed(in, 1) != WIRE_SYNC)
         return PIECE_OTHER;
     guint kind = (guint)cursor_fixed(in, 1);
-    if (!in->overrun && (kind & WIRE_KIND_MASK) != WIRE_KIND)
+    frame->core = (WIRE_KIND - (kind & WIRE_KIND_MASK)) / WIRE_KIND_CORE_STEP;
+    if (!in->overrun && frame->core >= WIRE_MAX_CORES)
         return PIECE_OTHER;
     gsize size = (kind & WIRE_KIND_LENGTH_MASK) << 8 | cursor_fixed(in, 1);
     if (!in->overrun && size < WIRE_HEADER_BYTES + WIRE_TRAILER_BYTES)

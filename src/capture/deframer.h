@@ -5,6 +5,7 @@
 
 /* A frame whose checksum is right. */
 typedef struct {
+    guint core;
     gboolean restates;
     guint8 sequence;
     Cursor body;

@@ -16,8 +16,16 @@ typedef struct {
 
 enum { MAX_CODE_RANGES = 16 };
 
+/* How a port of the agent sends addresses. Its port.h has the same figures. */
 typedef struct {
     CpuFamily cpu;
+    guint code_shift;    /* the bits of a PC that are always 0, and are not sent */
+    guint call_distance; /* from the step of code that a site counts up to, to its return address */
+    gboolean sends_chains;
+} AgentPort;
+
+typedef struct {
+    AgentPort port;
     AgentSettings settings;
     gboolean has_way_back, has_stacks;
     gboolean is_first; /* since the agent started */

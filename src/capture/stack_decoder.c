@@ -1,7 +1,5 @@
 #include "capture/stack_decoder.h"
 
-enum { CALL_DISTANCE = 5 }; /* from a site's halfword to its return address, Thumb bit included */
-
 /* Bits come highest first, and a sample ends on a whole byte. */
 typedef struct {
     Cursor *in;
@@ -31,7 +29,7 @@ void stack_decoder_reset(StackDecoder *self, const Restatement *restatement)
 {
     guint32 sites = WIRE_SITE_CODE;
     for (guint i = 0; i < restatement->code_count; i++)
-        sites += restatement->code[i].bytes / 2;
+        sites += restatement->code[i].bytes >> restatement->port.code_shift;
     *self = (StackDecoder){.restatement = restatement, .site_bits = g_bit_storage(sites - 1)};
 }
 
@@ -54,12 +52,15 @@ static Clue clue_from_site(const StackDecoder *self, guint32 site)
         return (Clue){.kind = CLUE_EXCEPTION_RETURN};
     if (site >= WIRE_SITE_POINTER && site < WIRE_SITE_CODE)
         return (Clue){.kind = CLUE_POINTER, .value = site - WIRE_SITE_POINTER};
+    const AgentPort *port = &self->restatement->port;
     guint32 index = site - WIRE_SITE_CODE;
     for (guint i = 0; site != WIRE_SITE_NONE && i < self->restatement->code_count; i++) {
         const CodeRange *range = &self->restatement->code[i];
-        if (index < range->bytes / 2)
-            return (Clue){.kind = CLUE_RETURN, .value = range->start + 2 * index + CALL_DISTANCE};
-        index -= range->bytes / 2;
+        if (index < range->bytes >> port->code_shift)
+            return (Clue){.kind = CLUE_RETURN,
+                          .value =
+                              range->start + (index << port->code_shift) + port->call_distance};
+        index -= range->bytes >> port->code_shift;
     }
     return (Clue){.kind = CLUE_NONE};
 }
@@ -127,7 +128,8 @@ void stack_decoder_read(StackDecoder *self, Cursor *in, Evidence *evidence, GArr
     Tokens tokens = {.bits.in = in};
     guint first = clues->len;
     *evidence = (Evidence){.has_pointers = self->restatement->settings.detail ==
-                                           MCUPERF_STACKS_AND_FRAME_POINTERS};
+                                           MCUPERF_STACKS_AND_FRAME_POINTERS,
+                           .is_chain = self->restatement->port.sends_chains};
     take_clues(self, &tokens, evidence, clues);
     if (!tokens.in_run)
         tokens.run = take_number(&tokens.bits, WIRE_RUN_ORDER, &tokens.flag);

@@ -1,11 +1,12 @@
 #include "chip/cpu.h"
 
+enum { FIRST_IRQ = 16 };
+
 typedef struct {
     const char *name;
     const char *gdb_features[2];          /* how their names start, after org.gnu.gdb. */
     const char *registers[ROLE_COUNT][2]; /* each can have a second name */
-    guint32 first_irq;
-    const char *exceptions[16]; /* those below first_irq */
+    const char *exceptions[FIRST_IRQ];
 } Cpu;
 
 static const Cpu cpus[] = {
@@ -13,11 +14,11 @@ static const Cpu cpus[] = {
     [CPU_CORTEX_A] = {"Cortex-A or R", {"arm.core", "aarch64.core"}, {{"pc", "r15"}}},
     [CPU_XTENSA] = {"Xtensa", {"xtensa"}, {{"pc"}}},
     [CPU_RISCV] = {"RISC-V", {"riscv.cpu"}, {{"pc"}}},
+    [CPU_C28X] = {"C28x", {NULL}, {{"pc"}}},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
     [CPU_CORTEX_M] = {.name = "Cortex-M",
                       .gdb_features = {"arm.m-profile"},
                       .registers = {{"pc", "r15"}, {"xpsr"}, {"lr", "r14"}, {"r7"}, {"sp", "r13"}},
-                      .first_irq = 16,
                       .exceptions = {[2] = "NMI",
                                      [3] = "HardFault",
                                      [4] = "MemManage",
@@ -62,8 +63,10 @@ const char *cpu_name(CpuFamily family)
 char *cpu_interrupt_name(CpuFamily family, guint32 number)
 {
     const Cpu *cpu = find(family);
-    if (number >= cpu->first_irq)
-        return g_strdup_printf("IRQ %u", number - cpu->first_irq);
+    if (number >= FIRST_IRQ)
+        return g_strdup_printf("IRQ %u", number - FIRST_IRQ);
+    if (number == CPU_SOME_INTERRUPT && !cpu->exceptions[number])
+        return g_strdup("interrupt");
     return cpu->exceptions[number] ? g_strdup(cpu->exceptions[number])
                                    : g_strdup_printf("exception %u", number);
 }

@@ -10,6 +10,7 @@ typedef enum {
     CPU_CORTEX_A,
     CPU_XTENSA,
     CPU_RISCV,
+    CPU_C28X,
     CPU_COUNT
 } CpuFamily;
 
@@ -22,6 +23,9 @@ CpuFamily cpu_of_gdb_feature(const char *feature);
 RegisterRole cpu_role_of_register(CpuFamily family, const char *name);
 
 const char *cpu_name(CpuFamily family);
+
+/* On every core, interrupts from 16 up are the chip's IRQs from 0. This one is not known. */
+enum { CPU_SOME_INTERRUPT = 1 };
 
 /* Names interrupt `number`, which is not 0. The caller frees the name. */
 char *cpu_interrupt_name(CpuFamily family, guint32 number);

@@ -148,28 +148,47 @@ static gboolean admit(Feeder *self, const Circumstances *how, const guint64 *tim
     return TRUE;
 }
 
+static void add_frame(Feeder *self, const Circumstances *how, StackFrame frame)
+{
+    for (Row **row = rows_at(self, how, variant_of(self, how), frame); *row; row++)
+        g_ptr_array_add(self->path, *row);
+}
+
+/* Time behind masked interrupts is a frame of its own, called by the code that unmasked them. */
 static void add_stack(Feeder *self, const Sample *sample)
 {
     if (!admit(self, &sample->how, &sample->time, 1) || !is_in_range(self, sample->time))
         return;
-    StackEnd end = unwind(self->unwinder, sample, self->stack);
-    Summary *summary = &self->profile->summary;
-    summary->with_stacks += sample->how.weight;
-    summary->stack_ends[end] += sample->how.weight;
+    StackEnd end = STACK_COMPLETE;
+    if (sample->evidence) {
+        end = unwind(self->unwinder, sample, self->stack);
+        self->profile->summary.with_stacks += sample->how.weight;
+        self->profile->summary.stack_ends[end] += sample->how.weight;
+    } else {
+        g_array_set_size(self->stack, 0);
+        g_array_append_vals(self->stack, &(StackFrame){sample->pc, FALSE}, 1);
+    }
 
     g_ptr_array_set_size(self->path, 0);
-    guint64 variant = variant_of(self, &sample->how);
-    for (guint i = 0; i < self->stack->len; i++) {
-        StackFrame frame = g_array_index(self->stack, StackFrame, i);
-        for (Row **row = rows_at(self, &sample->how, variant, frame); *row; row++)
-            g_ptr_array_add(self->path, *row);
+    Circumstances how = sample->how;
+    if (how.state == STATE_MASKED) {
+        add_frame(self, &how, (StackFrame){0, TRUE});
+        how.state = STATE_RUNNING;
     }
+    for (guint i = 0; i < self->stack->len; i++)
+        add_frame(self, &how, g_array_index(self->stack, StackFrame, i));
     profile_add(self->profile, (Row **)self->path->pdata, self->path->len, end != STACK_COMPLETE,
-                sample->how.weight);
+                how.weight);
 }
 
 static void add_batch(Feeder *self, const SampleBatch *batch)
 {
+    if (batch->how.state == STATE_MASKED) {
+        for (guint i = 0; i < batch->count; i++)
+            add_stack(self, &(Sample){batch->how, batch->how.timing ? batch->times[i] : 0,
+                                      batch->pcs[i]});
+        return;
+    }
     if (!admit(self, &batch->how, batch->times, batch->count))
         return;
     Profile *profile = self->profile;

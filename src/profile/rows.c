@@ -189,10 +189,10 @@ static char *label(const Level *level, Key key, gboolean full)
     const Circumstances *how = level->where->how;
     if (key == KEY_CORE)
         return g_strdup_printf("core %u", how->core);
+    if (key == KEY_CONTEXT && (how->state == STATE_RUNNING || how->state == STATE_MASKED))
+        return label_context(level->where);
     if (how->state != STATE_RUNNING)
         return g_strdup(states[how->state]);
-    if (key == KEY_CONTEXT)
-        return label_context(level->where);
     g_autofree char *text = label_code(level, key, full);
     return text_printable(text ? text : UNKNOWN, -1, "");
 }

@@ -21,6 +21,7 @@ typedef struct {
     guint32 words;         /* that were searched, from the stack pointer up */
     gboolean reaches_top;  /* the stack ends there */
     gboolean has_pointers; /* pointers up the stack were sought in its words too */
+    gboolean is_chain;     /* the words are no stack, but each frame's return address in turn */
     Clue link_register, frame_pointer;
     const Clue *clues; /* every such word, from the highest slot down */
     guint clue_count;
@@ -29,11 +30,11 @@ typedef struct {
 typedef enum { TIME_NONE, TIME_EXACT, TIME_INTERPOLATED } Timing;
 
 typedef enum {
-    STATE_RUNNING, /* only this state has a PC */
+    STATE_RUNNING, /* only this state and STATE_MASKED have a PC */
     STATE_ASLEEP,
     STATE_HALTED,
     STATE_SECURE, /* in the security state that the sampler cannot see */
-    STATE_MASKED,
+    STATE_MASKED, /* the PC is where interrupts were unmasked */
     STATE_RESET,
 } CoreState;
 

@@ -22,7 +22,7 @@ enum { RECORD_END = 0 };
 enum { IMAGE_IS_PLACED = 1, IMAGE_IS_TENTATIVE = 2 };
 enum { METHOD_LACKS_CONTEXTS = 1, METHOD_IS_UNVERIFIED = 2, METHOD_IS_BIASED = 4 };
 enum { WHERE_PC, WHERE_PC_AND_EVIDENCE };
-enum { EVIDENCE_REACHES_TOP = 1, EVIDENCE_HAS_POINTERS = 2 };
+enum { EVIDENCE_REACHES_TOP = 1, EVIDENCE_HAS_POINTERS = 2, EVIDENCE_IS_CHAIN = 4 };
 enum { CLUE_KIND_BITS = 2 };
 
 /* Covers the two sizes in a chunk's header, and its packed bytes. */

@@ -51,6 +51,7 @@ static void take_evidence(Reader *self, Cursor *in, Evidence *evidence)
 {
     guint64 flags = cursor_varint(in);
     evidence->reaches_top = !!(flags & EVIDENCE_REACHES_TOP);
+    evidence->is_chain = !!(flags & EVIDENCE_IS_CHAIN);
     evidence->has_pointers = !!(flags & EVIDENCE_HAS_POINTERS);
     evidence->words = (guint32)cursor_varint(in);
     guint64 count = cursor_varint(in);

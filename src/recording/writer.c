@@ -91,7 +91,8 @@ static void put_evidence(GString *out, const Evidence *evidence)
 {
     PUT_VARINTS(out,
                 (evidence->reaches_top ? EVIDENCE_REACHES_TOP : 0) |
-                    (evidence->has_pointers ? EVIDENCE_HAS_POINTERS : 0),
+                    (evidence->has_pointers ? EVIDENCE_HAS_POINTERS : 0) |
+                    (evidence->is_chain ? EVIDENCE_IS_CHAIN : 0),
                 evidence->words, evidence->clue_count);
     /* Gaps from the top down repeat from sample to sample, where slots do not. */
     guint32 above = evidence->words;

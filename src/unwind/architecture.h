@@ -25,6 +25,7 @@ typedef enum {
     OP_CALL_REGISTER, /* of rn */
     OP_JUMP_REGISTER, /* to rn */
     OP_JUMP_TABLE,    /* to somewhere in the same function */
+    OP_LEAVE_HANDLER, /* returns from an interrupt or an exception, as Cortex-M has no need to */
     OP_TRAP,          /* does not go on */
 } Operation;
 
@@ -67,10 +68,15 @@ static inline gboolean architecture_is_switch_helper(const Architecture *archite
     return architecture->switch_helpers && g_str_has_prefix(name, architecture->switch_helpers);
 }
 
-extern const Architecture architecture_thumb;
+extern const Architecture architecture_thumb, architecture_arm, architecture_riscv,
+    architecture_xtensa;
 
 /* Returns NULL if we cannot unwind its stacks. */
 static inline const Architecture *architecture_of(CpuFamily family)
 {
-    return family == CPU_CORTEX_M ? &architecture_thumb : NULL;
+    static const Architecture *const all[CPU_COUNT] = {[CPU_CORTEX_M] = &architecture_thumb,
+                                                       [CPU_CORTEX_A] = &architecture_arm,
+                                                       [CPU_RISCV] = &architecture_riscv,
+                                                       [CPU_XTENSA] = &architecture_xtensa};
+    return family < CPU_COUNT && all[family] && all[family]->decode ? all[family] : NULL;
 }

@@ -116,6 +116,7 @@ static FrameShape shape_at(Code *self, Image *image, const Function *function, g
             shape = found;
     }
     shape.is_root = is_root;
+    shape.is_handler = flow_of(self, image, function)->is_handler;
     return shape;
 }
 

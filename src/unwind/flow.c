@@ -240,6 +240,9 @@ static gboolean step(Survey *self, Path *path)
     case OP_JUMP_TABLE:
         jump_through_table(self, &path->state);
         return FALSE;
+    case OP_LEAVE_HANDLER:
+        self->flow->is_handler = TRUE;
+        return FALSE;
     default:
         return instruction.kind != OP_TRAP;
     }

@@ -21,6 +21,7 @@ typedef struct {
     FrameShape *shapes;
     GArray *exits;
     gboolean has_blind_exit; /* it may also jump through a pointer */
+    gboolean is_handler;     /* it returns from an interrupt, so no call leads to it */
     gboolean moves_stack;    /* it returns with another stack pointer than it was called with */
 } Flow;
 

@@ -171,6 +171,8 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
     const FrameShape *shape = &at->site->shape;
     Kept kept = shape->return_address;
     gint64 frame = shape->known ? frame_address(at) : NOWHERE;
+    if (shape->is_handler && !shape->is_root)
+        return STACK_COMPLETE;
     if (shape->is_root)
         return walk->interrupt ? REFUTED : STACK_COMPLETE;
     if (frame == NOWHERE) {
@@ -207,6 +209,25 @@ static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain)
     return outcome;
 }
 
+/* Where the core itself keeps a chain of frames, only a damaged one needs to be found out. */
+static Outcome follow_chain(const Walk *walk, const CodeSite *site, GArray *chain)
+{
+    const Evidence *evidence = walk->evidence;
+    for (guint slot = 0;; slot++) {
+        g_array_append_vals(chain, &(Link){site, FALSE}, 1);
+        if (site->shape.is_root || site->shape.is_handler)
+            return STACK_COMPLETE;
+        if (slot == evidence->words)
+            return evidence->reaches_top ? STACK_COMPLETE : STACK_UNREAD;
+        const Clue *clue = clue_at(evidence, (gint64)slot * WORD);
+        const CodeSite *call =
+            clue && clue->kind == CLUE_RETURN ? code_call_before(walk->code, clue->value) : NULL;
+        if (!call || code_reach(walk->code, call, site->function) == REACH_NEVER)
+            return STACK_BROKEN;
+        site = call;
+    }
+}
+
 Unwinder *unwinder_new(CpuFamily cpu, const Images *images)
 {
     Unwinder *self = g_new0(Unwinder, 1);
@@ -234,7 +255,8 @@ StackEnd unwind(Unwinder *self, const Sample *sample, GArray *frames)
                       .fp = pointed_at(&evidence->frame_pointer),
                       .innermost = TRUE};
     g_autoptr(GArray) chain = g_array_sized_new(FALSE, FALSE, sizeof(Link), 32);
-    Outcome outcome = climb(&walk, start, FALSE, chain);
+    Outcome outcome = evidence->is_chain ? follow_chain(&walk, start.site, chain)
+                                         : climb(&walk, start, FALSE, chain);
 
     g_array_set_size(frames, chain->len);
     for (guint i = 0; i < chain->len; i++) {

@@ -2,8 +2,6 @@
  * and Armv8-M Architecture Reference Manuals. */
 #include "../../core/sample.h"
 
-#include "port.h"
-
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 #define SYST_CSR REGISTER(0xE000E010U)
 #define SYST_RVR REGISTER(0xE000E014U)
@@ -31,7 +29,8 @@ enum { FRAME_WORDS = 8, FPU_WORDS = 18, SECURE_FPU_WORDS = 16, EXTRA_STATE_WORDS
 #define HAS_SECURITY (__ARM_ARCH >= 8)
 
 #if MCUPERF_WITH_STACKS
-static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *frame, uint32_t r7)
+static MCUPERF_IN_RAM MCUPERF_NOINLINE void put_stack(mcuperf_agent_t *agent, uint32_t exc_return,
+                                                      const uint32_t *frame, uint32_t r7)
 {
     mcuperf_registers_t registers;
     registers.return_address = frame[FRAME_LR];
@@ -46,27 +45,25 @@ static MCUPERF_NOINLINE void put_stack(uint32_t exc_return, const uint32_t *fram
         if (HAS_SECURITY && (exc_return & EXC_RETURN_SECURE_STACK) && (FPCCR & FPCCR_TS))
             registers.sp += SECURE_FPU_WORDS;
     }
-    mcuperf_stack_put(&registers);
+    mcuperf_stack_put(agent, &registers);
 }
 #endif
 
 /* MCUPERF_HANDLER jumps here, so returning ends the interrupt. */
 void mcuperf_interrupt(uint32_t exc_return, const uint32_t *main_sp, uint32_t r7);
 
-__attribute__((used)) void mcuperf_interrupt(uint32_t exc_return, const uint32_t *main_sp,
-                                             uint32_t r7)
+MCUPERF_IN_RAM __attribute__((used)) void mcuperf_interrupt(uint32_t exc_return,
+                                                            const uint32_t *main_sp, uint32_t r7)
 {
-    if (!mcuperf_agent.clock) {
-        if (mcuperf_agent.timer)
-            mcuperf_agent.timer(0);
+    mcuperf_agent_t *agent = mcuperf_sample_agent();
+    if (!agent)
         return;
-    }
-    uint32_t now = mcuperf_agent.clock();
+    uint32_t now = agent->clock();
 
     if (HAS_SECURITY &&
         !(exc_return & EXC_RETURN_SECURE_STACK) != !(exc_return & EXC_RETURN_SECURE_HANDLER)) {
         /* The frame is on the other security state's stack. */
-        mcuperf_sample_begin(now, mcuperf_agent.last_pc, WIRE_CONTEXT_HIDDEN);
+        mcuperf_sample_begin(agent, now, agent->last_pc, WIRE_CONTEXT_HIDDEN);
     } else {
         const uint32_t *frame = main_sp;
         if (exc_return & EXC_RETURN_PROCESS_STACK)
@@ -74,19 +71,19 @@ __attribute__((used)) void mcuperf_interrupt(uint32_t exc_return, const uint32_t
         if (HAS_SECURITY && !(exc_return & EXC_RETURN_NO_EXTRA_STATE))
             frame += EXTRA_STATE_WORDS;
         bool wants_stack =
-            mcuperf_sample_begin(now, frame[FRAME_PC], frame[FRAME_XPSR] & XPSR_EXCEPTION);
+            mcuperf_sample_begin(agent, now, frame[FRAME_PC], frame[FRAME_XPSR] & XPSR_EXCEPTION);
 #if MCUPERF_WITH_STACKS
         if (wants_stack)
-            put_stack(exc_return, frame, r7);
+            put_stack(agent, exc_return, frame, r7);
 #else
         (void)wants_stack;
         (void)r7;
 #endif
     }
-    mcuperf_sample_end(now);
+    mcuperf_sample_end(agent, now);
 }
 
-void mcuperf_systick(uint32_t ticks)
+MCUPERF_IN_RAM void mcuperf_systick(uint32_t ticks)
 {
     SYST_CSR = 0;
     ICSR = ICSR_PENDSTCLR;

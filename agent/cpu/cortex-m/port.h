@@ -2,20 +2,23 @@
 #ifndef MCUPERF_PORT_H
 #define MCUPERF_PORT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "../../core/compiler.h"
 
 #define MCUPERF_PORT_CPU WIRE_CPU_CORTEX_M
 
-#define MCUPERF_NOINLINE __attribute__((noinline))
-/* Runs seldom, so it is better small than fast. */
-#define MCUPERF_COLD __attribute__((cold))
+#define MCUPERF_PORT_CODE_SHIFT 1
+#define MCUPERF_PORT_WALKS 0
 
 /* From the first of the two halfwords before a return address up to it, Thumb bit included. */
 #define MCUPERF_PORT_CALL_DISTANCE 5U
 
+MCUPERF_INLINE bool mcuperf_port_may_return(uint32_t word)
+{
+    return word & 1;
+}
+
 /* Whether a BL or a BLX ends just before `word` (Armv7-M Architecture Reference Manual, A7.7). */
-static inline bool mcuperf_port_follows_call(uint32_t word)
+MCUPERF_INLINE bool mcuperf_port_follows_call(uint32_t word)
 {
     const uint16_t *code = (const uint16_t *)(uintptr_t)(word - MCUPERF_PORT_CALL_DISTANCE);
     uint32_t last = code[1];
@@ -25,20 +28,18 @@ static inline bool mcuperf_port_follows_call(uint32_t word)
 }
 
 /* An EXC_RETURN value has bits 31 to 7 set, and bit 1 clear. */
-static inline bool mcuperf_port_is_exception_return(uint32_t word)
+MCUPERF_INLINE bool mcuperf_port_is_exception_return(uint32_t word)
 {
     return (word | 0x7D) == 0xFFFFFFFDU;
 }
-
-#define MCUPERF_PORT_NO_RETURN ((uint32_t)-4)
 
 /* Moves `*slot` down to the next odd word that is a return address from `lowest` to `lowest` +
  * 2 * (`count` - 1), and returns its distance from `lowest`. Returns MCUPERF_PORT_NO_RETURN if it
  * stops earlier: at an odd word outside that range, where `*also_outside` is set, or below `floor`,
  * having read at most 8 words there. Most of a sample's time is spent here. */
-static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
-                                                uint32_t lowest, uint32_t count,
-                                                const bool *also_outside)
+MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
+                                                 uint32_t lowest, uint32_t count,
+                                                 const bool *also_outside)
 {
 #if __ARM_ARCH_ISA_THUMB == 2
     uint32_t word = 0;
@@ -99,7 +100,7 @@ static inline uint32_t mcuperf_port_next_return(const uint32_t **slot, const uin
 }
 
 /* Where the core takes the main stack to end: the first word of the vector table. */
-static inline uintptr_t mcuperf_port_main_stack_top(void)
+MCUPERF_INLINE uintptr_t mcuperf_port_main_stack_top(void)
 {
     /* VTOR reads as 0 on cores that cannot move their vectors. */
     uint32_t table = *(const volatile uint32_t *)0xE000ED08U;
@@ -110,43 +111,55 @@ static inline uintptr_t mcuperf_port_main_stack_top(void)
 }
 
 /* `value` times a fraction in units of 2^-32, of which at least the top 16 bits count. */
-static inline uint32_t mcuperf_port_scale(uint32_t value, uint32_t fraction)
+MCUPERF_INLINE uint32_t mcuperf_port_scale(uint32_t value, uint32_t fraction)
 {
 #if __ARM_ARCH_ISA_THUMB == 2
     return (uint32_t)((uint64_t)value * fraction >> 32);
 #else
-    return (value >> 16) * (fraction >> 16) + ((value & 0xFFFF) * (fraction >> 16) >> 16);
+    return mcuperf_plain_scale(value, fraction);
+#endif
+}
+
+MCUPERF_INLINE uint32_t mcuperf_port_divide(uint32_t value, uint32_t divisor)
+{
+#if defined(MCUPERF_RAM_SECTION) && !defined(__ARM_FEATURE_IDIV)
+    return mcuperf_plain_divide(value, divisor);
+#else
+    return value / divisor;
 #endif
 }
 
 /* The position of the highest set bit; `value` is not 0. */
-static inline unsigned mcuperf_port_log2(uint32_t value)
+MCUPERF_INLINE unsigned mcuperf_port_log2(uint32_t value)
 {
 #ifdef __ARM_FEATURE_CLZ
     return 31U - (unsigned)__builtin_clz(value);
 #else
-    unsigned position = 0;
-    while (value >>= 1)
-        position++;
-    return position;
+    return mcuperf_plain_log2(value);
 #endif
 }
 
 /* Orders memory accesses as an interrupt on this core sees them. */
-static inline void mcuperf_port_barrier(void)
+MCUPERF_INLINE void mcuperf_port_barrier(void)
 {
     __asm__ volatile("" ::: "memory");
 }
 
+/* And as other cores do. */
+MCUPERF_INLINE void mcuperf_port_fence(void)
+{
+    __asm__ volatile("dmb" ::: "memory");
+}
+
 /* Held for a few instructions only. */
-static inline uint32_t mcuperf_port_mask_interrupts(void)
+MCUPERF_INLINE uint32_t mcuperf_port_mask_interrupts(void)
 {
     uint32_t saved = 0;
     __asm__ volatile("mrs %0, primask\n cpsid i" : "=r"(saved) : : "memory");
     return saved;
 }
 
-static inline void mcuperf_port_restore_interrupts(uint32_t saved)
+MCUPERF_INLINE void mcuperf_port_restore_interrupts(uint32_t saved)
 {
     __asm__ volatile("msr primask, %0" : : "r"(saved) : "memory");
 }

@@ -1,0 +1,5 @@
+"""The emulated Arm A and R boards."""
+
+from toolchain import Board
+
+BOARDS: dict[str, Board] = {}

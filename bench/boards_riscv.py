@@ -1,0 +1,5 @@
+"""The emulated RISC-V boards."""
+
+from toolchain import Board
+
+BOARDS: dict[str, Board] = {}

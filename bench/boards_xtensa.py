@@ -1,0 +1,5 @@
+"""The emulated Xtensa boards."""
+
+from toolchain import Board
+
+BOARDS: dict[str, Board] = {}

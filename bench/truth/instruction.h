@@ -1,0 +1,34 @@
+/* What the plugin needs to know of an instruction. Each instruction set has a file. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef enum { PLAIN, HANDLER, RESET, SAMPLER, DRAIN, START, STOP } Role;
+
+typedef struct {
+    uint32_t start, end;
+    Role role;
+    const char *name; /* interned */
+} Function;
+
+typedef enum { STRAIGHT, BRANCH, CALL, RETURN, JUMP } Flow;
+
+typedef struct {
+    uint32_t address, next;
+    uint32_t target; /* of a direct branch or call */
+    Flow flow;
+    Role enters; /* PLAIN unless it is the first instruction of a function with a role */
+    const Function *function;
+} Instruction;
+
+static inline uint32_t sign_extend(uint32_t value, unsigned bits)
+{
+    uint32_t sign = 1U << (bits - 1);
+    return (value ^ sign) - sign;
+}
+
+/* Each sets `flow` and `target`, and finds the rest set. `code` has the instruction's bytes, the
+ * first lowest. */
+typedef void Classifier(Instruction *out, uint32_t code);
+Classifier classify_thumb, classify_arm, classify_riscv, classify_xtensa;

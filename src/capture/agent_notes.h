@@ -1,0 +1,27 @@
+/* What an agent says of its tasks and its modules, between its samples. */
+#pragma once
+
+#include "recording/event.h"
+#include "util/cursor.h"
+
+typedef struct {
+    guint kind; /* WIRE_NOTE_... */
+    guint32 value;
+    Cursor bytes;
+} AgentNote;
+
+typedef struct AgentNotes AgentNotes;
+
+/* `sink` must outlive the result. */
+AgentNotes *agent_notes_new(EventSink *sink);
+void agent_notes_free(AgentNotes *notes);
+
+/* For when a core has restated, and has been reset. */
+void agent_notes_restate(AgentNotes *notes, guint core);
+void agent_notes_reset(AgentNotes *notes, guint core);
+
+/* Ignores a note that is malformed, or of a kind that it does not know. */
+gboolean agent_notes_take(AgentNotes *notes, guint core, const AgentNote *note, GError **error);
+
+/* What a context on the wire stands for. */
+Context agent_notes_context(const AgentNotes *notes, guint core, guint32 context);

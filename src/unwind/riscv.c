@@ -1,0 +1,3 @@
+#include "unwind/architecture.h"
+
+const Architecture architecture_riscv = {0};

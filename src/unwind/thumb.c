@@ -1,45 +1,6 @@
 /* Thumb, as the Cortex-M cores run it. The groups of encodings are those of the Armv7-M
  * Architecture Reference Manual, A5.2 and A5.3. */
-#include "unwind/architecture.h"
-
-enum { THUMB_FP = 7, THUMB_SP = 13, THUMB_LR = 14, THUMB_PC = 15 };
-
-static guint bits(guint32 code, guint high, guint low)
-{
-    return code >> low & ((2U << (high - low)) - 1);
-}
-
-static guint32 sign_extend(guint32 value, guint width)
-{
-    guint32 sign = 1U << (width - 1);
-    return (value ^ sign) - sign;
-}
-
-static Instruction simple(Operation kind)
-{
-    return (Instruction){.kind = kind};
-}
-
-static Instruction clobber(guint rd)
-{
-    return (Instruction){.kind = OP_OTHER, .clobbers = 1U << rd};
-}
-
-static Instruction clobber_two(guint first, guint second)
-{
-    return (Instruction){.kind = OP_OTHER, .clobbers = 1U << first | 1U << second};
-}
-
-static Instruction compute(Operation kind, guint rd, guint rn, guint32 value)
-{
-    return (Instruction){.kind = kind, .rd = rd, .rn = rn, .value = (gint32)value};
-}
-
-static Instruction add_register(guint rd, guint rn, guint rm, gboolean subtract)
-{
-    return (Instruction){
-        .kind = OP_ADD_REGISTER, .rd = rd, .rn = rn, .rm = rm, .value = subtract ? -1 : 1};
-}
+#include "unwind/arm.h"
 
 static Instruction go(Operation kind, guint32 address, guint32 offset)
 {
@@ -66,27 +27,6 @@ static Instruction if_then(guint condition, guint mask)
     Instruction out = {.kind = OP_GUARD, .value = (gint32)(condition & 1), .guarded = 1};
     for (; mask & 7; mask <<= 1)
         out.value |= (gint32)(bits(mask, 3, 3) << out.guarded++);
-    return out;
-}
-
-static Instruction transfer(gboolean load, guint rn, guint list, gint32 offset, gint32 writeback)
-{
-    Instruction out = {
-        .kind = load ? OP_LOAD : OP_STORE, .rn = rn, .value = offset, .writeback = writeback};
-    for (guint8 i = 0; i < 16; i++)
-        if (list >> i & 1)
-            out.registers[out.register_count++] = i;
-    return out;
-}
-
-static Instruction transfer_multiple(gboolean load, guint rn, guint list, gboolean downward,
-                                     gboolean write_back)
-{
-    Instruction out = transfer(load, rn, list, 0, 0);
-    gint32 size = 4 * (gint32)out.register_count;
-    out.value = downward ? -size : 0;
-    if (write_back && !(load && (list >> rn & 1)))
-        out.writeback = downward ? -size : size;
     return out;
 }
 
@@ -135,11 +75,11 @@ static Instruction narrow_high_registers(guint code)
     guint rm = bits(code, 6, 3);
     switch (bits(code, 9, 8)) {
     case 0:
-        return rd == THUMB_PC ? simple(OP_JUMP_TABLE) : add_register(rd, rd, rm, FALSE);
+        return rd == ARM_PC ? simple(OP_JUMP_TABLE) : add_register(rd, rd, rm, FALSE);
     case 1: /* cmp */
         return simple(OP_OTHER);
     case 2:
-        if (rd == THUMB_PC)
+        if (rd == ARM_PC)
             return compute(OP_JUMP_REGISTER, 0, rm, 0);
         return rd == rm ? simple(OP_NOP) : compute(OP_ADD, rd, rm, 0);
     default:
@@ -152,7 +92,7 @@ static Instruction narrow_miscellaneous(guint code, guint32 address)
     guint list = bits(code, 7, 0);
     switch (bits(code, 11, 8)) {
     case 0x0:
-        return compute(OP_ADD, THUMB_SP, THUMB_SP,
+        return compute(OP_ADD, ARM_SP, ARM_SP,
                        bits(code, 7, 7) ? 0 - 4 * bits(code, 6, 0) : 4 * bits(code, 6, 0));
     case 0x1: /* cbz and cbnz */
     case 0x3:
@@ -164,10 +104,10 @@ static Instruction narrow_miscellaneous(guint code, guint32 address)
         return clobber(bits(code, 2, 0));
     case 0x4: /* push */
     case 0x5:
-        return transfer_multiple(FALSE, THUMB_SP, list | bits(code, 8, 8) << THUMB_LR, TRUE, TRUE);
+        return transfer_multiple(FALSE, ARM_SP, list | bits(code, 8, 8) << ARM_LR, TRUE, TRUE);
     case 0xC: /* pop */
     case 0xD:
-        return transfer_multiple(TRUE, THUMB_SP, list | bits(code, 8, 8) << THUMB_PC, FALSE, TRUE);
+        return transfer_multiple(TRUE, ARM_SP, list | bits(code, 8, 8) << ARM_PC, FALSE, TRUE);
     case 0xF:
         if (bits(code, 3, 0))
             return if_then(bits(code, 7, 4), bits(code, 3, 0));
@@ -195,9 +135,9 @@ static Instruction decode_narrow(guint code, guint32 address)
     case 0x8:
         return load ? clobber(low) : simple(OP_OTHER);
     case 0x9:
-        return transfer(load, THUMB_SP, 1U << high, 4 * (gint32)byte, 0);
+        return transfer(load, ARM_SP, 1U << high, 4 * (gint32)byte, 0);
     case 0xA:
-        return load ? compute(OP_ADD, high, THUMB_SP, 4 * byte) : clobber(high);
+        return load ? compute(OP_ADD, high, ARM_SP, 4 * byte) : clobber(high);
     case 0xB:
         return narrow_miscellaneous(code, address);
     case 0xC:
@@ -222,13 +162,13 @@ static Instruction wide_dual_or_exclusive(guint32 code, guint32 address)
     gboolean write_back = (gboolean)bits(code, 21, 21);
     if (indexed || write_back) {
         gint32 offset = (bits(code, 23, 23) ? 4 : -4) * (gint32)bits(code, 7, 0);
-        if (bits(code, 19, 16) == THUMB_PC && write_back) /* sg */
+        if (bits(code, 19, 16) == ARM_PC && write_back) /* sg */
             return simple(OP_OTHER);
         Instruction out =
             transfer(load, bits(code, 19, 16), 0, indexed ? offset : 0, write_back ? offset : 0);
         out.registers[out.register_count++] = (guint8)bits(code, 15, 12);
         out.registers[out.register_count++] = (guint8)bits(code, 11, 8);
-        return out.rn == THUMB_PC ? reading(out, address, (guint32)offset, 8) : out;
+        return out.rn == ARM_PC ? reading(out, address, (guint32)offset, 8) : out;
     }
     if (load)
         return bits(code, 23, 23) && bits(code, 7, 5) == 0 ? simple(OP_JUMP_TABLE)
@@ -245,9 +185,9 @@ static Instruction wide_shifted_register(guint32 code)
     guint rn = bits(code, 19, 16);
     guint rm = bits(code, 3, 0);
     gboolean shifted = bits(code, 14, 12) || bits(code, 7, 4);
-    if (shifted || rd == THUMB_PC)
+    if (shifted || rd == ARM_PC)
         return clobber(rd);
-    if (operation == DATA_ORR && rn == THUMB_PC)
+    if (operation == DATA_ORR && rn == ARM_PC)
         return compute(OP_ADD, rd, rm, 0);
     if (operation == DATA_ADD || operation == DATA_SUB)
         return add_register(rd, rn, rm, operation == DATA_SUB);
@@ -268,7 +208,7 @@ static Instruction wide_immediate(guint32 code)
     guint rd = bits(code, 11, 8);
     guint rn = bits(code, 19, 16);
     guint field = bits(code, 26, 26) << 11 | bits(code, 14, 12) << 8 | bits(code, 7, 0);
-    if (rd == THUMB_PC) /* a comparison */
+    if (rd == ARM_PC) /* a comparison */
         return simple(OP_OTHER);
     if (bits(code, 25, 25)) {
         guint operation = bits(code, 24, 20);
@@ -285,7 +225,7 @@ static Instruction wide_immediate(guint32 code)
     case DATA_SUB:
         return compute(OP_ADD, rd, rn, 0 - value);
     case DATA_ORR:
-        return rn == THUMB_PC ? compute(OP_CONSTANT, rd, 0, value) : clobber(rd);
+        return rn == ARM_PC ? compute(OP_CONSTANT, rd, 0, value) : clobber(rd);
     case DATA_BIC:
         return value == 7 ? compute(OP_ALIGN_8, rd, rn, 0) : clobber(rd);
     default:
@@ -305,7 +245,7 @@ static Instruction wide_branch_or_control(guint32 code, guint32 address)
         return go(bits(code, 14, 14) ? OP_CALL : OP_BRANCH, address, 2 * sign_extend(offset, 24));
     }
     if (bits(code, 14, 14)) /* Armv8.1-M's loops, which count in LR */
-        return clobber(THUMB_LR);
+        return clobber(ARM_LR);
     if (bits(code, 25, 23) != 7) {
         guint32 offset =
             sign << 19 | j2 << 18 | j1 << 17 | bits(code, 21, 16) << 11 | bits(code, 10, 0);
@@ -316,7 +256,7 @@ static Instruction wide_branch_or_control(guint32 code, guint32 address)
     guint operation = bits(code, 25, 21);
     if (operation == MSR &&
         (bits(code, 7, 0) == SPECIAL_MSP || bits(code, 7, 0) == SPECIAL_CONTROL))
-        return clobber(THUMB_SP); /* it may be on another stack now */
+        return clobber(ARM_SP); /* it may be on another stack now */
     if (operation == HINT && bits(code, 20, 20) == 0 && bits(code, 7, 0) == 0)
         return simple(OP_NOP);
     return operation == MRS ? clobber(bits(code, 11, 8)) : simple(OP_OTHER);
@@ -330,14 +270,14 @@ static Instruction wide_load_or_store(guint32 code, guint32 address)
     guint rn = bits(code, 19, 16);
     gint32 offset = (gint32)bits(code, 11, 0);
     gint32 writeback = 0;
-    if (rn == THUMB_PC)
+    if (rn == ARM_PC)
         return word ? literal(rt, address, (guint32)(bits(code, 23, 23) ? offset : -offset))
                     : clobber(rt);
     if (!bits(code, 23, 23)) {
         if (!bits(code, 11, 11)) { /* with a register offset */
             if (!load)
                 return simple(OP_OTHER);
-            return word && rt == THUMB_PC ? compute(OP_JUMP_REGISTER, 0, THUMB_PC, 0) : clobber(rt);
+            return word && rt == ARM_PC ? compute(OP_JUMP_REGISTER, 0, ARM_PC, 0) : clobber(rt);
         }
         offset = (bits(code, 9, 9) ? 1 : -1) * (gint32)bits(code, 7, 0);
         writeback = bits(code, 8, 8) ? offset : 0;
@@ -348,31 +288,12 @@ static Instruction wide_load_or_store(guint32 code, guint32 address)
     return out;
 }
 
-static Instruction wide_coprocessor(guint32 code, guint32 address)
-{
-    gboolean to_core = (gboolean)bits(code, 20, 20);
-    if (bits(code, 25, 25)) /* mrc and vmov read one register; the rest, none */
-        return !bits(code, 24, 24) && bits(code, 4, 4) && to_core ? clobber(bits(code, 15, 12))
-                                                                  : simple(OP_OTHER);
-    if (bits(code, 24, 21) == 2) /* mrrc and vmov read two */
-        return to_core ? clobber_two(bits(code, 15, 12), bits(code, 19, 16)) : simple(OP_OTHER);
-    /* Loads and stores, among them vpush and vpop. */
-    guint32 size = 4 * bits(code, 7, 0);
-    guint rn = bits(code, 19, 16);
-    if (rn == THUMB_PC) /* vldr, of one word or two */
-        return reading(simple(OP_OTHER), address, bits(code, 23, 23) ? size : 0 - size,
-                       4U << bits(code, 8, 8));
-    gboolean write_back = bits(code, 21, 21) && (bits(code, 24, 24) || bits(code, 23, 23));
-    return write_back ? compute(OP_ADD, rn, rn, bits(code, 23, 23) ? size : 0 - size)
-                      : simple(OP_OTHER);
-}
-
 static Instruction decode_wide(guint32 code, guint32 address)
 {
     if (bits(code, 28, 27) == 2)
         return bits(code, 15, 15) ? wide_branch_or_control(code, address) : wide_immediate(code);
     if (bits(code, 26, 26))
-        return wide_coprocessor(code, address);
+        return arm_decode_coprocessor(code, (address + 4) & ~3U);
     if (bits(code, 28, 27) == 1) {
         if (bits(code, 25, 25))
             return wide_shifted_register(code);
@@ -413,7 +334,7 @@ static guint32 address_table_bytes(Cursor table, guint32 address)
     return size & ~2U ? size : 0;
 }
 
-static Instruction decode(Cursor code, guint32 address)
+Instruction thumb_decode(Cursor code, guint32 address)
 {
     code.big_endian = FALSE; /* instructions are little-endian even where data is not */
     guint first = (guint)cursor_fixed(&code, 2);
@@ -423,7 +344,7 @@ static Instruction decode(Cursor code, guint32 address)
     if (code.overrun)
         out = simple(OP_TRAP);
     out.size = wide ? 4 : 2;
-    if (wide && out.kind == OP_JUMP_TABLE && bits(both, 19, 16) == THUMB_PC) {
+    if (wide && out.kind == OP_JUMP_TABLE && bits(both, 19, 16) == ARM_PC) {
         out.target = address + 4;
         out.data_bytes = offset_table_bytes(code, 1 + bits(both, 4, 4));
     } else if (wide && out.kind == OP_JUMP_REGISTER) {
@@ -433,8 +354,7 @@ static Instruction decode(Cursor code, guint32 address)
     return out;
 }
 
-/* A function's address is taken as a word of data, or by a movw and a movt. It is odd. */
-static void find_pointers(const Section *section, PointerVisitor visit, gpointer context)
+void thumb_find_pointers(const Section *section, gboolean odd_only, PointerVisitor visit, gpointer context)
 {
     enum { MOVE_MASK = 0x8000FBF0, MOVW = 0xF240, MOVT = 0xF2C0 };
     guint32 low_halves[16] = {0};
@@ -445,13 +365,18 @@ static void find_pointers(const Section *section, PointerVisitor visit, gpointer
         guint32 half = bits(word, 3, 0) << 12 | bits(word, 10, 10) << 11 | bits(word, 30, 28) << 8 |
                        bits(word, 23, 16);
         guint32 *low = &low_halves[bits(word, 27, 24)];
-        if ((section->start + offset) % 4 == 0 && word & 1)
-            visit(word - 1, context);
+        if ((section->start + offset) % 4 == 0 && (word & 1 || !odd_only))
+            visit(word & ~1U, context);
         if ((word & (guint32)MOVE_MASK) == MOVW)
             *low = half;
-        else if ((word & (guint32)MOVE_MASK) == MOVT && *low & 1)
-            visit(half << 16 | (*low - 1), context);
+        else if ((word & (guint32)MOVE_MASK) == MOVT && (*low & 1 || !odd_only))
+            visit(half << 16 | (*low & ~1U), context);
     }
+}
+
+static void find_pointers(const Section *section, PointerVisitor visit, gpointer context)
+{
+    thumb_find_pointers(section, TRUE, visit, context);
 }
 
 /* VTOR holds multiples of 128. A table starts with a stack pointer and the reset handler. */
@@ -473,14 +398,14 @@ static gboolean has_vector(const Section *section, guint32 interrupt, guint32 ad
 const Architecture architecture_thumb = {
     .step = 2,
     .longest_call = 4,
-    .sp = THUMB_SP,
+    .sp = ARM_SP,
     .fp = THUMB_FP,
-    .link = THUMB_LR,
-    .pc = THUMB_PC,
-    .changed_by_calls = 0xF | 1 << 12 | 1 << THUMB_LR, /* by the Arm procedure call standard */
+    .link = ARM_LR,
+    .pc = ARM_PC,
+    .changed_by_calls = ARM_CHANGED_BY_CALLS,
     .pointer_flags = 1,
-    .switch_helpers = "__gnu_thumb1_case_",
-    .decode = decode,
+    .switch_helpers = THUMB_SWITCH_HELPERS,
+    .decode = thumb_decode,
     .find_pointers = find_pointers,
     .has_vector = has_vector,
 };

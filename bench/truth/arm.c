@@ -67,6 +67,7 @@ void classify_arm(Instruction *out, uint32_t code)
         classify_in_thumb_state(out, code);
     else
         classify_in_arm_state(out, code);
-    if (out->flow == JUMP && g_hash_table_contains(linked_jumps, GUINT_TO_POINTER(out->address)))
+    gboolean jumps = out->flow == JUMP || (out->flow == BRANCH && !out->is_thumb);
+    if (jumps && g_hash_table_contains(linked_jumps, GUINT_TO_POINTER(out->address)))
         out->flow = CALL;
 }

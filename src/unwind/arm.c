@@ -58,8 +58,11 @@ static Instruction data_with_register(guint32 code)
         return rd == rm_of(code) && !bits(code, 20, 20) ? simple(OP_NOP)
                                                         : compute(OP_ADD, rd, rm_of(code), 0);
     }
-    if (rd == ARM_PC) /* a linker's position-independent veneer has no shift */
-        return rn_of(code) == ARM_PC && shifted ? simple(OP_JUMP_TABLE) : clobber(rd);
+    gboolean is_veneers = !shifted && rm_of(code) == ARM_IP; /* in position-independent code */
+    if (rd == ARM_PC && (rn_of(code) != ARM_PC || is_veneers))
+        return clobber(rd);
+    if (rd == ARM_PC) /* unrolled code that it jumps into can be run from its start too */
+        return (Instruction){.kind = OP_JUMP_TABLE, .guarded = 1, .skipped_if_not = 1};
     if (!shifted && (operation == DATA_ADD || operation == DATA_SUB))
         return add_register(rd, rn_of(code), rm_of(code), operation == DATA_SUB);
     return clobber(rd);

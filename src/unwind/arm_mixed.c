@@ -60,14 +60,17 @@ static Instruction decode_thumb(Cursor code, guint32 address)
 
 /* Nearly every Arm instruction starts with 0xE, for "always". Most go on with 0 to 5, as in Thumb
  * only a long branch can. Thumb's own marks count against. */
-static gboolean looks_like_arm(Cursor code)
+static gboolean looks_like_arm(Cursor code, guint64 address)
 {
+    enum { NEAR = 1 << 16 };
     gint score = 0;
     for (guint64 offset = 0; offset + 4 <= cursor_left(&code); offset += 4) {
         guint32 word = fixed_at(code, offset, 4);
         guint low = bits(word, 15, 0);
         guint high = bits(word, 31, 16);
-        score += high >> 12 != 0xE ? -1 : high < 0xE600 ? 2 : 0;
+        if (word - (guint32)address + NEAR < 2 * NEAR) /* in the table of a switch */
+            continue;
+        score += high >> 12 != 0xE ? -1 : high < 0xE600 ? 3 : 0;
         if (low == THUMB_BX_LR || high == THUMB_BX_LR || (offset == 0 && low >> 8 == 0xB5))
             score -= 8;
     }
@@ -91,7 +94,7 @@ static gboolean is_arm_by_its_bytes(const Image *image, guint64 address)
     Cursor code = image_bytes_at(image, start);
     if (start % 4 || (function && function->is_sized && function->end % 4))
         return FALSE;
-    return looks_like_arm(cursor_slice(code, 0, MIN(end - start, cursor_left(&code))));
+    return looks_like_arm(cursor_slice(code, 0, MIN(end - start, cursor_left(&code))), start);
 }
 
 static const Architecture *set_at(const Image *image, guint64 address)

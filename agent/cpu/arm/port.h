@@ -17,6 +17,9 @@
 /* From a call to its return address. The Thumb bit is not sent: the host knows its code. */
 #define MCUPERF_PORT_CALL_DISTANCE 4U
 
+/* Nothing returns to the vectors at address 0, though the commonest numbers point there. */
+#define MCUPERF_ARM_VECTORS_END 32
+
 /* The Thumb of cores before Armv6T2 has no long multiply, no CLZ and no way to the CPSR. */
 #if defined(__thumb__) && !defined(__thumb2__)
 #define MCUPERF_ARM_IN_THUMB_1 1
@@ -35,28 +38,28 @@ MCUPERF_INLINE bool mcuperf_arm_ends_thumb_call(const uint16_t *code)
     return code[1] >= 0xC000 ? code[0] >> 11 == 0x1E : (code[1] & 0xFF87) == 0x4780;
 }
 
-/* Those, and the jumps that MOV LR, PC makes calls of. That MOV could lie outside the code range,
- * so it is left for the host to find. */
-MCUPERF_INLINE bool mcuperf_arm_ends_arm_call(uint32_t code)
+/* Those, and whatever follows a MOV LR, PC or an ADR to the same effect. That could lie outside the
+ * code range, so it is read only within the 32 bytes that every MPU and MMU treats alike. At their
+ * start, any instruction that may be a jump will do, and the host looks further. */
+MCUPERF_INLINE bool mcuperf_arm_ends_arm_call(const uint32_t *code)
 {
-    enum { SP = 13, LR = 14 };
-    if ((code >> 24 & 0xF) == 0xB || code >> 25 == 0x7D) /* BL, BLX */
+    uint32_t last = code[0];
+    if ((last >> 24 & 0xF) == 0xB || last >> 25 == 0x7D || (last & 0x0FFFFFF0) == 0x012FFF30)
         return true;
-    if (!(code & 0x8000)) /* the rest all have this bit, of the PC as their destination */
-        return false;
-    if ((code & 0x0FFFFFD0) == 0x012FFF10 || (code & 0x0FFFFFF0) == 0x01A0F000) /* BLX, BX, MOV */
-        return (code & 0x2F) != LR;
-    return ((code & 0x0C50F000) == 0x0410F000 || (code & 0x0E500000) == 0x08100000) && /* LDR, LDM */
-           (code >> 16 & 0xF) != SP;
+    if ((uintptr_t)code % 32 == 0)
+        return last >> 24 == 0xEA || (last & 0xF000) == 0xF000 || (last & 0x0E108000) == 0x08108000;
+    uint32_t link = code[-1] & 0x0FFFFFFF;
+    return link == 0x01A0E00F || link == 0x028FE000;
 }
 
 MCUPERF_INLINE bool mcuperf_port_follows_call(uint32_t word)
 {
     uintptr_t call = word - MCUPERF_PORT_CALL_DISTANCE;
+    if (word <= MCUPERF_ARM_VECTORS_END)
+        return false;
     if (word & 1)
         return mcuperf_arm_ends_thumb_call((const uint16_t *)(call - 1));
-    /* Volatile, because the vectors may be at address 0. */
-    return !(word & 2) && mcuperf_arm_ends_arm_call(*(const volatile uint32_t *)call);
+    return !(word & 2) && mcuperf_arm_ends_arm_call((const uint32_t *)call);
 }
 
 /* An exception leaves an ordinary address in LR. The host knows handlers by their code. */
@@ -69,41 +72,95 @@ MCUPERF_INLINE bool mcuperf_port_is_exception_return(uint32_t word)
 /* The next slot down whose word points into any code range; or one below `floor`. */
 const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor);
 
-/* The same for the `bytes` from `lowest`. Most of a sample's time is spent here. */
-MCUPERF_INLINE const uint32_t *mcuperf_arm_next_within(const uint32_t *slot, const uint32_t *floor,
-                                                       uint32_t lowest, uint32_t bytes)
+/* Moves `*slot` down to the next word that may be a return address in the `bytes` from `lowest`, or
+ * below `floor`. Returns whether it is certain to be one, as it is behind a BL. Where code starts at
+ * 0, every small number has to be turned down here. */
+MCUPERF_INLINE bool mcuperf_arm_next_within(const uint32_t **slot, const uint32_t *floor,
+                                            uint32_t lowest, uint32_t bytes, uint32_t *distance)
 {
-    while (slot >= floor + 4) {
-        if (*--slot - lowest < bytes)
-            return slot;
-        if (*--slot - lowest < bytes)
-            return slot;
-        if (*--slot - lowest < bytes)
-            return slot;
-        if (*--slot - lowest < bytes)
-            return slot;
-    }
-    while (--slot >= floor && *slot - lowest >= bytes)
+#if MCUPERF_ARM_IN_THUMB_1
+    while (--*slot >= floor && **slot - lowest >= bytes)
         ;
-    return slot;
+    (void)distance;
+    return false;
+#else
+    enum { ARM_BL = 0xB };
+    uint32_t word = 0;
+    uint32_t code = 0; /* ends as ARM_BL if it is certain */
+    __asm__("   b     2f\n"
+            /* Thumb: BL and BLX have 0x1E at the top of their first half; BLX Rm starts with 0x47. */
+            "4: ldrb  %[code], [%[word], #-2]\n"
+            "   cmp   %[code], #0x47\n"
+            "   beq   7f\n"
+            "   cmp   %[code], #0xC0\n"
+            "   blo   2f\n"
+            "   ldrb  %[code], [%[word], #-4]\n"
+            "   sub   %[code], %[code], #0xF0\n"
+            "   cmp   %[code], #8\n"
+            "   bhs   2f\n"
+            "   sub   %[distance], %[distance], #1\n"
+            "   mov   %[code], %[bl]\n"
+            "   b     7f\n"
+            /* The last few words, one at a time. */
+            "5: ldr   %[word], [%[slot]]\n"
+            "   sub   %[distance], %[word], %[lowest]\n"
+            "   cmp   %[distance], %[bytes]\n"
+            "   blo   3f\n"
+            "6: sub   %[slot], %[slot], #4\n"
+            "   cmp   %[slot], %[floor]\n"
+            "   bhs   5b\n"
+            "   mov   %[code], #0\n"
+            "   b     7f\n"
+            "1: .rept 6\n"
+            "   ldr   %[word], [%[slot], #-4]!\n"
+            "   sub   %[distance], %[word], %[lowest]\n"
+            "   cmp   %[distance], %[bytes]\n"
+            "   blo   3f\n"
+            "   .endr\n"
+            "2: cmp   %[slot], %[six_up]\n"
+            "   bhs   1b\n"
+            "   b     6b\n"
+            "3: cmp   %[word], %[vectors]\n"
+            "   bls   2b\n"
+            "   movs  %[code], %[word], lsl #31\n"
+            "   bmi   4b\n"
+            "   bcs   2b\n"
+            /* Arm: BL, B and BLX with an offset; all other ways to set the PC have bit 15. */
+            "   ldr   %[word], [%[word], #-4]\n"
+            "   lsr   %[code], %[word], #24\n"
+            "   and   %[code], %[code], #0xF\n"
+            "   cmp   %[code], %[bl]\n"
+            "   beq   7f\n"
+            "   cmp   %[word], #0xEA000000\n"
+            "   bhs   7f\n"
+            "   tst   %[word], #0x8000\n"
+            "   beq   2b\n"
+            "7:"
+            : [slot] "+&r"(*slot), [word] "=&r"(word), [code] "=&r"(code), [distance] "=&r"(*distance)
+            : [floor] "r"(floor), [six_up] "r"(floor + 6), [lowest] "r"(lowest), [bytes] "r"(bytes),
+              [bl] "i"(ARM_BL), [vectors] "i"(MCUPERF_ARM_VECTORS_END)
+            : "cc");
+    return code == ARM_BL;
+#endif
 }
 
 /* Moves `*slot` down to the next return address from `lowest` to `lowest` + 2 * `count` - 1, and
  * returns its distance from `lowest`, less the Thumb bit. Returns MCUPERF_PORT_NO_RETURN if it stops
  * earlier: at a word in another code range, where `*also_outside` is set, or below `floor`. It reads
- * nothing there, since a mode's SP need not point at memory at all. */
+ * nothing there, since a mode's SP need not point at memory. Most of a sample's time is spent here. */
 MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                  uint32_t lowest, uint32_t count,
                                                  const bool *also_outside)
 {
-    for (;;) {
-        *slot = *also_outside ? mcuperf_arm_next_in_code(*slot, floor)
-                              : mcuperf_arm_next_within(*slot, floor, lowest, 2 * count);
+    for (uint32_t distance = 0;;) {
+        if (*also_outside)
+            *slot = mcuperf_arm_next_in_code(*slot, floor);
+        else if (mcuperf_arm_next_within(slot, floor, lowest, 2 * count, &distance))
+            return distance;
         if (*slot < floor || **slot - lowest >= 2 * count)
             return MCUPERF_PORT_NO_RETURN;
-        uint32_t word = **slot;
-        if (mcuperf_port_follows_call(word))
-            return (word - lowest) & ~(uint32_t)1;
+        if (mcuperf_port_follows_call(**slot))
+            return (**slot - lowest) & ~(uint32_t)1;
     }
 }
 

@@ -25,9 +25,10 @@ def run(tmp_path_factory):
     """Does what bench/run-on does, once for each set of arguments, and gives the directory."""
 
     @functools.cache
-    def run_once(source, cflags="", board="cortex-m3", record=True, **options):
+    def run_once(source, cflags="", board="cortex-m3", record=True, extras=(), **options):
         out = tmp_path_factory.mktemp("run")
         settings = emulator.Options(cflags=f"-O2 -g {cflags}", timeout=120, **options)
+        settings.harness += [emulator.ROOT / f"agent/extra/{name}.c" for name in extras]
         if record:
             emulator.run_on(emulator.BOARDS[board], out, [FIRMWARE / source], settings, quiet=True)
         else:

@@ -72,7 +72,6 @@ typedef struct {
     volatile bool sampling, ending;
     bool frame_open, restate, fresh;
     mcuperf_byte_t sequence;
-    mcuperf_byte_t restatements; /* a count, by which an annotator sees that it must start again */
     const mcuperf_config_t *config;
     uint32_t (*clock)(void); /* NULL while no sample may be taken */
     void (*timer)(uint32_t ticks);
@@ -101,7 +100,8 @@ typedef struct {
     mcuperf_settings_t settings;
     volatile mcuperf_settings_t wanted;
 
-    mcuperf_ring_t ring; /* last, because mcuperf_init() does not clear its bytes */
+    mcuperf_ring_t ring;         /* mcuperf_init() clears nothing from its bytes on */
+    mcuperf_byte_t restatements; /* a count, by which an annotator sees that it must start again */
 } mcuperf_agent_t;
 
 #define MCUPERF_NO_CONTEXT UINT32_MAX
@@ -215,6 +215,12 @@ void mcuperf_frame_review(mcuperf_agent_t *agent, uint32_t now);
 /* Closes the frame and restates the totals. Returns false until the ring has room for that. */
 bool mcuperf_frame_finish(mcuperf_agent_t *agent, uint32_t now);
 void mcuperf_set_weight(mcuperf_agent_t *agent, uint32_t weight);
+
+MCUPERF_INLINE bool mcuperf_frame_needs_review(const mcuperf_agent_t *agent)
+{
+    return (int32_t)((agent->close_at_byte - agent->head) |
+                     (agent->close_at_period - agent->periods)) < 0;
+}
 
 /* Where the open frame must end, at the latest. */
 MCUPERF_INLINE uint32_t mcuperf_frame_limit(const mcuperf_agent_t *agent)

@@ -60,8 +60,7 @@ MCUPERF_INLINE bool mcuperf_sample_begin(mcuperf_agent_t *agent, uint32_t now, u
 MCUPERF_INLINE void mcuperf_sample_end(mcuperf_agent_t *agent, uint32_t now)
 {
     agent->periods += agent->weight;
-    if ((int32_t)((agent->close_at_byte - agent->head) |
-                  (agent->close_at_period - agent->periods)) < 0)
+    if (mcuperf_frame_needs_review(agent))
         mcuperf_frame_review(agent, now);
     uint32_t end = agent->clock();
     agent->own_ticks += end - now;

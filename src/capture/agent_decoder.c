@@ -1,5 +1,7 @@
 #include "capture/agent_decoder.h"
 
+#include <math.h>
+
 #include "capture/stack_decoder.h"
 
 /* More samples than this would say no more of one stretch asleep or masked. */
@@ -95,7 +97,7 @@ static gboolean emit_cost(AgentDecoder *self, const Restatement *next, GError **
 {
     const Restatement *last = &self->last;
     guint64 elapsed = next->time - last->time;
-    if (elapsed == 0 || elapsed > G_MAXUINT32)
+    if (elapsed == 0 || elapsed > G_MAXINT64)
         return TRUE;
     guint32 own = next->own_ticks - last->own_ticks;
     guint32 period = last->timer_hz / last->settings.rate_hz;
@@ -135,9 +137,9 @@ static gboolean account(AgentDecoder *self, const Restatement *next, gboolean jo
                          (gint32)(next->periods - self->heard_of) < 0;
     if (was_reset) {
         if (!agent_decoder_finish(self, error) ||
+            !agent_notes_reset(self->notes, self->core, error) ||
             (!self->leader && !emit(self, (Event){EVENT_RESET, .reset_time = self->now}, error)))
             return FALSE;
-        agent_notes_reset(self->notes, self->core);
         self->totals = (Totals){0};
         self->anchor_periods = 0;
         self->anchor_time = 0;
@@ -292,6 +294,16 @@ static gboolean emit_samples(AgentDecoder *self, Spread spread, GError **error)
     return TRUE;
 }
 
+/* A frame has only the low bits of the time. Its periods tell how often those wrapped in a sleep.
+ */
+static guint64 ticks_in_frame(const AgentDecoder *self, const WireFrame *frame, guint32 periods)
+{
+    guint32 low = frame->time - (guint32)self->anchor_time;
+    double expected = (double)periods * self->last.clock_hz / self->last.settings.rate_hz;
+    double wraps = low ? round(ldexp(expected - low, -32)) : 0;
+    return low + ((guint64)CLAMP(wraps, 0, G_MAXINT32) << 32);
+}
+
 gboolean agent_decoder_take(AgentDecoder *self, WireFrame *frame, GError **error)
 {
     self->in_step &= frame->restates || frame->sequence == self->next_sequence;
@@ -322,6 +334,7 @@ gboolean agent_decoder_take(AgentDecoder *self, WireFrame *frame, GError **error
     if (!emit_loss(self, LOST_BY_AGENT, dropped, error))
         return FALSE;
     move_anchor(self, totals.periods,
-                self->anchor_time + (guint32)(frame->time - (guint32)self->anchor_time));
+                self->anchor_time +
+                    ticks_in_frame(self, frame, totals.periods - self->anchor_periods));
     return emit_samples(self, (Spread){weight, from_periods, from_time}, error);
 }

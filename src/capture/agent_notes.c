@@ -1,9 +1,11 @@
 #include "capture/agent_notes.h"
 
+#include "capture/agent_modules.h"
 #include "core/wire.h"
 
 struct AgentNotes {
     EventSink *sink;
+    AgentModules modules[WIRE_MAX_CORES];
 };
 
 AgentNotes *agent_notes_new(EventSink *sink)
@@ -15,6 +17,8 @@ AgentNotes *agent_notes_new(EventSink *sink)
 
 void agent_notes_free(AgentNotes *self)
 {
+    for (guint core = 0; core < WIRE_MAX_CORES; core++)
+        agent_modules_clear(&self->modules[core]);
     g_free(self);
 }
 
@@ -24,18 +28,19 @@ void agent_notes_restate(AgentNotes *self, guint core)
     (void)core;
 }
 
-void agent_notes_reset(AgentNotes *self, guint core)
+gboolean agent_notes_reset(AgentNotes *self, guint core, GError **error)
 {
-    (void)self;
-    (void)core;
+    return agent_modules_take_generation(&self->modules[core], core, 0, self->sink, error);
 }
 
 gboolean agent_notes_take(AgentNotes *self, guint core, const AgentNote *note, GError **error)
 {
-    (void)self;
-    (void)core;
-    (void)note;
-    (void)error;
+    if (note->kind == WIRE_NOTE_MODULES)
+        return agent_modules_take_generation(&self->modules[core], core, note->value, self->sink,
+                                             error);
+    if (note->kind == WIRE_NOTE_MODULE)
+        return agent_modules_take_module(&self->modules[core], core, note->bytes, self->sink,
+                                         error);
     return TRUE;
 }
 

@@ -18,7 +18,7 @@ void agent_notes_free(AgentNotes *notes);
 
 /* For when a core has restated, and has been reset. */
 void agent_notes_restate(AgentNotes *notes, guint core);
-void agent_notes_reset(AgentNotes *notes, guint core);
+gboolean agent_notes_reset(AgentNotes *notes, guint core, GError **error);
 
 /* Ignores a note that is malformed, or of a kind that it does not know. */
 gboolean agent_notes_take(AgentNotes *notes, guint core, const AgentNote *note, GError **error);

@@ -62,6 +62,11 @@ static void copy_parts(Block *block, Event *event)
         event->clock.name = copy_text(block, event->clock.name);
     } else if (event->type == EVENT_TASK) {
         event->task.name = copy_text(block, event->task.name);
+    } else if (event->type == EVENT_MODULES) {
+        Module *loaded = copy(block, event->modules.loaded, event->modules.count * sizeof(Module));
+        for (guint i = 0; i < event->modules.count; i++)
+            loaded[i].name = copy_text(block, loaded[i].name);
+        event->modules.loaded = loaded;
     } else if (event->type == EVENT_TEXT) {
         event->text.bytes =
             event->text.length ? copy(block, event->text.bytes, event->text.length) : "";

@@ -8,13 +8,14 @@
 static gsize copy_stored(const Object *file, guint64 start, guint8 *bytes, gsize size)
 {
     gsize copied = 0;
-    for (guint i = 0; i < file->sections->len; i++) {
+    start *= file->unit_bytes;
+    for (guint i = 0; !file->placement.is_module && i < file->sections->len; i++) {
         const Section *section = &g_array_index(file->sections, Section, i);
-        guint64 from = MAX(start, section->load_address);
-        guint64 to = MIN(start + size, section->load_address + cursor_left(&section->bytes));
+        guint64 stored_at = section->load_address * file->unit_bytes;
+        guint64 from = MAX(start, stored_at);
+        guint64 to = MIN(start + size, stored_at + cursor_left(&section->bytes));
         if (section->loaded && from < to) {
-            memcpy(bytes + (from - start), section->bytes.at + (from - section->load_address),
-                   to - from);
+            memcpy(bytes + (from - start), section->bytes.at + (from - stored_at), to - from);
             copied += to - from;
         }
     }
@@ -62,10 +63,11 @@ gboolean fingerprint_check(const Fingerprint *fingerprint, const Images *images,
         (sum_code(fingerprint, images, 0x00, &found) == fingerprint->sum ||
          sum_code(fingerprint, images, 0xFF, &found) == fingerprint->sum))
         return TRUE;
+    const Object *first = ((const Image *)images->all->pdata[0])->code;
     return fail(error,
                 "%s does not match the firmware on the board (the code from "
                 "0x%08" G_GINT64_MODIFIER "x to 0x%08" G_GINT64_MODIFIER "x differs%s).",
-                ((const Image *)images->all->pdata[0])->code->path, fingerprint->start,
-                fingerprint->start + fingerprint->bytes,
+                first->path, fingerprint->start,
+                fingerprint->start + fingerprint->bytes / first->unit_bytes,
                 found < fingerprint->bytes ? ", and the file does not fill that range" : "");
 }

@@ -32,13 +32,15 @@ static gboolean parse_placement(const char *argument, const char *text, Placemen
                                 GError **error)
 {
     *placement = (Placement){.is_set = *text != '\0'};
-    if (!placement->is_set)
+    placement->is_module = g_ascii_strcasecmp(text, "@module") == 0;
+    if (!placement->is_set || placement->is_module)
         return TRUE;
     text += g_ascii_strncasecmp(text, "@0x", 3) == 0 ? 3 : text[1] == '&' ? 2 : 1;
     return g_ascii_string_to_unsigned(text, 16, 0, NO_ADDRESS - 1, &placement->address, NULL) ||
            fail_usage(error,
                       "%s: what follows the @ is not an address in hex.\n"
-                      "Write it like module.elf@0x20008000.",
+                      "Write it like module.elf@0x20008000, or module.elf@module if the firmware "
+                      "says where.",
                       argument);
 }
 
@@ -183,7 +185,8 @@ gboolean images_finish(Images *self, GError **error)
     gboolean all_used = TRUE;
     guint count = self->files->len;
     for (guint i = 0; i < count; i++)
-        all_used &= add_image(self, self->files->pdata[i], all_used ? error : NULL);
+        if (!((Object *)self->files->pdata[i])->placement.is_module)
+            all_used &= add_image(self, self->files->pdata[i], all_used ? error : NULL);
     g_ptr_array_sort(self->all, compare_precedence);
     for (guint i = 0; i < self->all->len && self->memory == &memory_of_any_chip; i++)
         self->memory = memory_of(self->all->pdata[i]);
@@ -223,8 +226,26 @@ static gboolean revisions_agree(const Images *self, const Image *image, guint64 
     return function != NULL;
 }
 
+char *module_key(const Module *module)
+{
+    return g_strdup_printf("%" G_GINT64_MODIFIER "x %" G_GINT64_MODIFIER "x %zx %s", module->base,
+                           module->size, strlen(module->name), module->name);
+}
+
+const LoadedModule *images_module_at(const Images *self, guint64 address)
+{
+    for (guint i = 0; self->modules && i < self->modules->len; i++)
+        if (span_holds(((const LoadedModule *)self->modules->pdata[i])->place, address))
+            return self->modules->pdata[i];
+    return NULL;
+}
+
 Image *images_find(const Images *self, guint64 address)
 {
+    const LoadedModule *module = images_module_at(self, address);
+    if (module)
+        return module->image && object_code_at(module->image->names, address) ? module->image
+                                                                              : NULL;
     Image *found = NULL;
     for (guint i = 0; i < self->all->len; i++) {
         Image *image = self->all->pdata[i];
@@ -243,7 +264,7 @@ gboolean images_share_name(const Images *self, const Image *image, const char *n
 {
     for (guint i = 0; i < self->all->len; i++) {
         const Image *other = self->all->pdata[i];
-        if (other->code != image->code &&
+        if (other->code->contents != image->code->contents &&
             !(other->names->is_tentative && image->names->is_tentative) &&
             symbols_function_named(other->symbols, name))
             return TRUE;

@@ -43,8 +43,7 @@ static void drop_overlays(Object *self)
         Section section = g_array_index(code, Section, i);
         if (section.start < reach ||
             (i + 1 < code->len && g_array_index(code, Section, i + 1).start < section.end))
-            self->caveat =
-                "it has overlays, which run at the same addresses, so those have no names";
+            self->has_overlays = TRUE;
         else
             g_array_index(code, Section, kept++) = section;
         reach = MAX(reach, section.end);
@@ -94,7 +93,8 @@ void object_follow(Object *self, const Object *code)
     move(self);
 }
 
-Object *object_new(const char *path, GBytes *contents, Placement placement, GError **error)
+static Object *read_as_linked(const char *path, GBytes *contents, Placement placement,
+                              GError **error)
 {
     g_autoptr(Object) self = g_new0(Object, 1);
     *self = (Object){.path = g_strdup(path),
@@ -110,12 +110,55 @@ Object *object_new(const char *path, GBytes *contents, Placement placement, GErr
                      .code = spans_new(sizeof(Section)),
                      .strings = g_string_chunk_new(4096),
                      .unpacked = g_ptr_array_new_with_free_func(g_free)};
-    if (!format_read(self, error))
+    return format_read(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+Object *object_new(const char *path, GBytes *contents, Placement placement, GError **error)
+{
+    Object *self = read_as_linked(path, contents, placement, error);
+    if (!self)
         return NULL;
     if (placement.is_set)
         plan_move(self);
     move(self);
-    return g_steal_pointer(&self);
+    if (placement.is_module) { /* until it is loaded, it is nowhere */
+        g_array_set_size(self->code.elements, 0);
+        spans_finish(&self->code);
+    }
+    return self;
+}
+
+static gboolean is_called(const Section *section, const char *name)
+{
+    return section->holds_code &&
+           (strcmp(section->name, name) == 0 ||
+            (section->name[0] == '.' && strcmp(section->name + 1, name) == 0));
+}
+
+/* DWARF goes by addresses, so it cannot tell one overlay from another. */
+Object *object_new_overlay(const Object *file, const char *name, guint64 address)
+{
+    guint index = 1;
+    while (index < file->sections->len &&
+           !is_called(&g_array_index(file->sections, Section, index), name))
+        index++;
+    if (file->placement.is_module || index >= file->sections->len)
+        return NULL;
+    Object *self = read_as_linked(file->path, file->contents, (Placement){TRUE, address}, NULL);
+    Section overlay = g_array_index(self->sections, Section, index);
+    overlay.load_address = overlay.start;
+    g_array_set_size(self->sections, 0);
+    g_array_append_val(self->sections, overlay);
+    guint kept = 0;
+    for (guint i = 0; i < self->symbols->len; i++)
+        if (g_array_index(self->symbols, RawSymbol, i).section == index)
+            g_array_index(self->symbols, RawSymbol, kept++) =
+                g_array_index(self->symbols, RawSymbol, i);
+    g_array_set_size(self->symbols, kept);
+    self->entry = self->base = NO_ADDRESS;
+    plan_move(self);
+    move(self);
+    return self;
 }
 
 Object *object_open(const char *path, Placement placement, GError **error)

@@ -45,6 +45,7 @@ typedef struct {
     const char *name;
     SymbolKind kind;
     Binding binding;
+    guint section; /* its index in an ELF file; else 0 */
 } RawSymbol;
 
 /* A source line that a symbol list gives. */
@@ -58,6 +59,7 @@ typedef struct {
 typedef struct {
     gboolean is_set;
     guint64 address;
+    gboolean is_module; /* @module: the firmware will say where, and when */
 } Placement;
 
 typedef enum { OBJECT_LINKED, OBJECT_LIST, OBJECT_RAW } ObjectKind;
@@ -81,6 +83,8 @@ typedef struct {
     GArray *symbols;  /* RawSymbol */
     GArray *lines;    /* RawLine */
     const char *caveat;    /* how its names can mislead, or NULL */
+    gboolean is_unlinked;  /* its calls do not say where they lead */
+    gboolean has_overlays; /* sections of code at the same addresses, which are left out */
     gboolean is_cut_short; /* a list that lacks its end can still be used */
 
     /* Private. */
@@ -94,6 +98,10 @@ typedef struct {
 /* Tells the format from `contents`. Returns NULL on failure. */
 Object *object_new(const char *path, GBytes *contents, Placement placement, GError **error);
 Object *object_open(const char *path, Placement placement, GError **error);
+
+/* The overlay of `file` whose section is called `name` or .`name`, at `address`, with its symbols
+ * and no DWARF. Returns NULL if there is none. */
+Object *object_new_overlay(const Object *file, const char *name, guint64 address);
 
 void object_free(Object *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Object, object_free)

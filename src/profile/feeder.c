@@ -1,5 +1,7 @@
 #include "profile/feeder.h"
 
+#include "profile/scenes.h"
+
 /* Hot addresses lie close together, so a table indexed by them stays in the CPU's cache where a
  * hash table does not. */
 enum { RECENT_ADDRESSES = 1 << 15 };
@@ -20,7 +22,8 @@ typedef struct {
 struct Feeder {
     EventSink sink;
     Profile *profile;
-    const Images *images;
+    Images *images;
+    Scenes *scenes;
     CpuFamily cpu;
     gboolean stratified, knows_context;
     Map tasks; /* id -> Task */
@@ -29,12 +32,12 @@ struct Feeder {
     guint64 first_time, last_time; /* of the samples that were counted */
 
     gboolean by_context, by_core;
-    Map frames;      /* address, and what else its rows depend on -> Row ** */
     GArray *outside; /* a Span for each region with addresses in no image; its end is the last */
-    Unwinder *unwinder;
+    GHashTable *unnamed_modules;     /* the names of those with samples and no image */
     GArray *stack;                   /* StackFrame */
     GPtrArray *path;                 /* Row */
-    Recent recent[RECENT_ADDRESSES]; /* of `frames`, where nothing else matters */
+    Recent recent[RECENT_ADDRESSES]; /* of the frames of a scene with no modules, where nothing else
+                                        matters */
 };
 
 static gboolean is_in_range(const Feeder *self, guint64 time)
@@ -70,11 +73,15 @@ static void name_task(Feeder *self, const TaskEvent *event)
     *task = (Task){self->task_count++, g_strdup(event->name)};
 }
 
-static void note_if_outside(Feeder *self, guint64 address)
+static void note_if_outside(Feeder *self, const Images *images, guint64 address)
 {
-    const Images *images = self->images;
     if (images->all->len == 0 || images_find(images, address))
         return;
+    const LoadedModule *module = images_module_at(images, address);
+    if (module) {
+        g_hash_table_add(self->unnamed_modules, g_strdup(module->name));
+        return;
+    }
     guint64 region = memory_region_at(images->memory, address).first;
     for (guint i = 0; i < self->outside->len; i++) {
         Span *seen = &g_array_index(self->outside, Span, i);
@@ -90,15 +97,16 @@ static void note_if_outside(Feeder *self, guint64 address)
 static G_GNUC_NO_INLINE Row **look_up(Feeder *self, const Circumstances *how, StackFrame frame,
                                       guint64 variant)
 {
-    Row **rows = map_get(&self->frames, frame.address, variant);
+    Scene *scene = scenes_of_core(self->scenes, how->core);
+    Row **rows = map_get(&scene->frames, frame.address, variant);
     if (!rows) {
         rows =
             rows_for_frame(&self->profile->rows,
-                           &(Whereabouts){self->images, self->cpu, how, frame, self->knows_context,
+                           &(Whereabouts){scene->images, self->cpu, how, frame, self->knows_context,
                                           task_of(self, how->context.task)->name});
-        map_add(&self->frames, frame.address, variant, rows);
+        map_add(&scene->frames, frame.address, variant, rows);
         if (how->state == STATE_RUNNING)
-            note_if_outside(self, frame.address);
+            note_if_outside(self, scene->images, frame.address);
     }
     return rows;
 }
@@ -110,7 +118,8 @@ static guint64 variant_of(Feeder *self, const Circumstances *how)
     if (self->by_context)
         context = (guint64)task_of(self, how->context.task)->number << 16 |
                   (guint16)how->context.interrupt;
-    return context << 16 | (self->by_core ? (how->core & 0xFFF) << 4 : 0) | how->state << 1;
+    return context << 16 | (self->by_core ? (how->core & 0xFFF) << 4 : 0) | how->state << 1 |
+           (guint64)(scenes_of_core(self->scenes, how->core)->images->modules != NULL) << 63;
 }
 
 static inline Row **rows_at(Feeder *self, const Circumstances *how, guint64 variant,
@@ -148,10 +157,13 @@ static gboolean admit(Feeder *self, const Circumstances *how, const guint64 *tim
     return TRUE;
 }
 
-static void add_frame(Feeder *self, const Circumstances *how, StackFrame frame)
+static void add_frames(Feeder *self, const Circumstances *how, const StackFrame *frames,
+                       guint count)
 {
-    for (Row **row = rows_at(self, how, variant_of(self, how), frame); *row; row++)
-        g_ptr_array_add(self->path, *row);
+    guint64 variant = variant_of(self, how);
+    for (guint i = 0; i < count; i++)
+        for (Row **row = rows_at(self, how, variant, frames[i]); *row; row++)
+            g_ptr_array_add(self->path, *row);
 }
 
 /* Time behind masked interrupts is a frame of its own, called by the code that unmasked them. */
@@ -161,7 +173,7 @@ static void add_stack(Feeder *self, const Sample *sample)
         return;
     StackEnd end = STACK_COMPLETE;
     if (sample->evidence) {
-        end = unwind(self->unwinder, sample, self->stack);
+        end = unwind(scenes_of_core(self->scenes, sample->how.core)->unwinder, sample, self->stack);
         self->profile->summary.with_stacks += sample->how.weight;
         self->profile->summary.stack_ends[end] += sample->how.weight;
     } else {
@@ -172,11 +184,10 @@ static void add_stack(Feeder *self, const Sample *sample)
     g_ptr_array_set_size(self->path, 0);
     Circumstances how = sample->how;
     if (how.state == STATE_MASKED) {
-        add_frame(self, &how, (StackFrame){0, TRUE});
+        add_frames(self, &how, &(StackFrame){0, TRUE}, 1);
         how.state = STATE_RUNNING;
     }
-    for (guint i = 0; i < self->stack->len; i++)
-        add_frame(self, &how, g_array_index(self->stack, StackFrame, i));
+    add_frames(self, &how, (const StackFrame *)(void *)self->stack->data, self->stack->len);
     profile_add(self->profile, (Row **)self->path->pdata, self->path->len, end != STACK_COMPLETE,
                 how.weight);
 }
@@ -249,11 +260,13 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         add_sample(self, &event->sample);
     } else if (event->type == EVENT_METHOD) {
         self->cpu = event->method.cpu;
-        unwinder_free(self->unwinder);
-        self->unwinder = unwinder_new(self->cpu, self->images);
+        scenes_free(self->scenes);
+        self->scenes = scenes_new(self->images, self->cpu);
         self->stratified = event->method.stratified;
         /* A list of addresses does not say what ran. */
         self->knows_context = self->cpu != CPU_UNKNOWN && !event->method.lacks_contexts;
+    } else if (event->type == EVENT_MODULES) {
+        scenes_take(self->scenes, &event->modules);
     } else if (event->type == EVENT_TASK) {
         name_task(self, &event->task);
     } else if (event->type == EVENT_CLOCK && event->clock.id == 0) {
@@ -268,7 +281,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     return TRUE;
 }
 
-Feeder *feeder_new(Profile *profile, const Images *images)
+Feeder *feeder_new(Profile *profile, Images *images)
 {
     Feeder *self = g_new0(Feeder, 1);
     self->sink.take = take;
@@ -277,7 +290,8 @@ Feeder *feeder_new(Profile *profile, const Images *images)
     self->first_time = G_MAXUINT64;
     self->by_context = grouping_has(&profile->query.grouping, KEY_CONTEXT);
     self->by_core = grouping_has(&profile->query.grouping, KEY_CORE);
-    self->unwinder = unwinder_new(self->cpu, images);
+    self->scenes = scenes_new(images, self->cpu);
+    self->unnamed_modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     self->outside = g_array_new(FALSE, FALSE, sizeof(Span));
     self->stack = g_array_new(FALSE, FALSE, sizeof(StackFrame));
     self->path = g_ptr_array_new();
@@ -294,14 +308,19 @@ const GArray *feeder_outside(const Feeder *self)
     return self->outside;
 }
 
+GList *feeder_unnamed_modules(const Feeder *self)
+{
+    return g_list_sort(g_hash_table_get_keys(self->unnamed_modules), (GCompareFunc)strcmp);
+}
+
 void feeder_free(Feeder *self)
 {
     if (self->last_time > self->first_time)
         self->profile->summary.seconds +=
             (double)(self->last_time - self->first_time) / self->clock_hz;
-    map_clear(&self->frames, NULL);
     map_clear(&self->tasks, task_free);
-    unwinder_free(self->unwinder);
+    scenes_free(self->scenes);
+    g_hash_table_unref(self->unnamed_modules);
     g_array_unref(self->outside);
     g_array_unref(self->stack);
     g_ptr_array_unref(self->path);

@@ -6,7 +6,7 @@
 typedef struct Feeder Feeder;
 
 /* `profile` and `images` must outlive the result. Images may be added until the first sample. */
-Feeder *feeder_new(Profile *profile, const Images *images);
+Feeder *feeder_new(Profile *profile, Images *images);
 
 EventSink *feeder_sink(Feeder *feeder);
 
@@ -17,3 +17,6 @@ const GArray *feeder_outside(const Feeder *feeder);
 
 void feeder_free(Feeder *feeder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_free)
+
+/* The names of the modules that had samples and no image, in order. The caller frees the list. */
+GList *feeder_unnamed_modules(const Feeder *feeder);

@@ -144,8 +144,19 @@ static const char *advice_on_lines(const Image *image, gboolean is_first)
                                                : "\nPass the ELF file, or a GPA file.";
 }
 
-static void check_images(Loader *self, const GArray *outside)
+static void warn_of_modules(Loader *self, const Feeder *feeder)
 {
+    g_autoptr(GList) names = feeder_unnamed_modules(feeder);
+    for (const GList *name = names; name; name = name->next)
+        warn(self,
+             "no image has the code of the module %s.\nPass its file, named after it, as in "
+             "--image %s.elf@module.",
+             (const char *)name->data, (const char *)name->data);
+}
+
+static void check_images(Loader *self, const Feeder *feeder)
+{
+    const GArray *outside = feeder_outside(feeder);
     const Grouping *grouping = &self->profile->query.grouping;
     gboolean needs_lines = grouping->split_inlined || grouping_has(grouping, KEY_LINE) ||
                            grouping_has(grouping, KEY_FILE);
@@ -164,7 +175,13 @@ static void check_images(Loader *self, const GArray *outside)
             warn(self, "%s has no source lines.%s", image->path, advice_on_lines(image, i == 0));
         if (image->names->caveat)
             warn(self, "%s: %s.", image->path, image->names->caveat);
+        if (image->names->has_overlays && outside->len)
+            warn(self,
+                 "%s: it has overlays, which run at the same addresses, so those have no "
+                 "names.\nHave the firmware report each with mcuperf_module_load().",
+                 image->path);
     }
+    warn_of_modules(self, feeder);
     for (guint i = 0; i < outside->len && !self->lacks_image; i++)
         warn_of_outside(self, g_array_index(outside, Span, i));
 }
@@ -205,7 +222,7 @@ gboolean profile_load(Profile *profile, const char *path, const ImageChoice *cho
     RecordingHealth health;
     gboolean done = recording_read(path, &self.sink, &health, error) && finish_images(&self, error);
     if (done) {
-        check_images(&self, feeder_outside(feeder));
+        check_images(&self, feeder);
         describe(&self, &health);
     }
     g_free(self.method);

@@ -132,6 +132,9 @@ static char *label_address(const Level *level)
 static char *label_outside(const Whereabouts *where)
 {
     const Images *images = where->images;
+    const LoadedModule *module = images_module_at(images, where->frame.address);
+    if (module)
+        return g_strconcat(UNKNOWN " in module ", module->name, NULL);
     if (images->all->len == 0)
         return NULL;
     MemoryRegion region = memory_region_at(images->memory, where->frame.address);

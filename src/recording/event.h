@@ -132,6 +132,13 @@ typedef struct {
     const char *name;
 } TaskEvent;
 
+/* All the modules that are loaded for the samples of this core after it. */
+typedef struct {
+    guint32 core;
+    guint count;
+    const Module *loaded;
+} ModulesEvent;
+
 typedef enum {
     EVENT_SAMPLE = 1,
     EVENT_IMAGE,
@@ -142,6 +149,7 @@ typedef enum {
     EVENT_TEXT,
     EVENT_RESET,
     EVENT_TASK,
+    EVENT_MODULES,
     EVENT_NOTICE = -2, /* for the user, from a source; a writer takes none */
     EVENT_BATCH = -1,  /* only reading a recording yields these; a writer takes none */
 } EventType;
@@ -159,6 +167,7 @@ typedef struct {
         CostEvent cost;
         TextEvent text;
         TaskEvent task;
+        ModulesEvent modules;
         const char *notice;
         guint64 reset_time; /* the target restarted; times go on rising */
     };

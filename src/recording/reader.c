@@ -160,6 +160,20 @@ static gboolean read_samples(Reader *self, Cursor *in, GError **error)
 }
 
 /* Fields that a later release adds to the end of a record are ignored, as are unknown types. */
+static gboolean read_modules(Reader *self, Cursor *in, GError **error)
+{
+    g_autoptr(GArray) loaded = g_array_new(FALSE, FALSE, sizeof(Module));
+    guint32 core = (guint32)cursor_varint(in);
+    for (guint64 left = cursor_varint(in); left && !in->overrun; left--) {
+        Module module = {take_string(in)};
+        module.base = cursor_varint(in);
+        module.size = cursor_varint(in);
+        g_array_append_val(loaded, module);
+    }
+    Event event = {EVENT_MODULES, .modules = {core, loaded->len, (Module *)(void *)loaded->data}};
+    return in->overrun || self->sink->take(self->sink, &event, error);
+}
+
 static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **error)
 {
     Event event = {.type = (EventType)type};
@@ -177,7 +191,8 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         event.image.contents = contents;
         if (cursor_left(in)) {
             flags = cursor_varint(in);
-            event.image.placement = (Placement){(flags & IMAGE_IS_PLACED) != 0, cursor_varint(in)};
+            event.image.placement = (Placement){(flags & IMAGE_IS_PLACED) != 0, cursor_varint(in),
+                                                (flags & IMAGE_IS_MODULE) != 0};
             event.image.is_tentative = (flags & IMAGE_IS_TENTATIVE) != 0;
         }
         break;
@@ -222,6 +237,8 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         event.task.id = cursor_varint(in);
         event.task.name = take_string(in);
         break;
+    case EVENT_MODULES:
+        return read_modules(self, in, error);
     case RECORD_END:
         self->health->unfinished = FALSE;
         return TRUE;

@@ -143,7 +143,8 @@ static void put_image(GString *out, const ImageEvent *image)
     put_string(out, image->sha256);
     put_bytes(out, bytes, size);
     put_varint(out, (image->placement.is_set ? IMAGE_IS_PLACED : 0U) |
-                        (image->is_tentative ? IMAGE_IS_TENTATIVE : 0U));
+                        (image->is_tentative ? IMAGE_IS_TENTATIVE : 0U) |
+                        (image->placement.is_module ? IMAGE_IS_MODULE : 0U));
     put_varint(out, image->placement.address);
 }
 
@@ -189,6 +190,13 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     case EVENT_TASK:
         put_varint(out, event->task.id);
         put_string(out, event->task.name);
+        break;
+    case EVENT_MODULES:
+        PUT_VARINTS(out, event->modules.core, event->modules.count);
+        for (guint i = 0; i < event->modules.count; i++) {
+            put_string(out, event->modules.loaded[i].name);
+            PUT_VARINTS(out, event->modules.loaded[i].base, event->modules.loaded[i].size);
+        }
         break;
     case EVENT_SAMPLE:
     case EVENT_NOTICE:

@@ -134,7 +134,7 @@ const CodeSite *code_site(Code *self, guint64 address)
             self->architecture->decode(image_bytes_at(image, address), (guint32)address);
         site->function = function_at(self, image, address);
         site->shape = shape_at(self, image, site->function, address);
-        site->is_direct_call = instruction.kind == OP_CALL;
+        site->is_direct_call = instruction.kind == OP_CALL && !image->code->is_unlinked;
         site->callee = instruction.target;
     }
     return site;

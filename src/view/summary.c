@@ -20,7 +20,7 @@ static void write_samples(const Profile *profile, GString *out)
         g_string_append_printf(out, ", across %u reset%s", summary->resets,
                                plural(summary->resets));
     if (census->samples != census->all.weight)
-        g_string_append_printf(out, ", weighted from %s (the link was too slow for all)",
+        g_string_append_printf(out, ", weighted from %s (a slow link, or long sleeps)",
                                grouped(census->samples).text);
     g_string_append_c(out, '\n');
 }

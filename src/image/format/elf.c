@@ -180,6 +180,7 @@ static void read_symbol(const Elf *elf, Cursor *in, Cursor names, guint64 large_
         index = index >= INDEX_RESERVED ? large_index : index;
         if (index >= sections->len || !g_array_index(sections, Section, index).loaded)
             return;
+        symbol.section = (guint)index;
         /* A function can be put in .data, to be copied to RAM with it. */
         g_array_index(sections, Section, index).holds_code |= type == TYPE_FUNCTION;
     }
@@ -223,6 +224,7 @@ static gboolean keep_only_the_code(Object *object, GError **error)
             *section = (Section){.name = ""};
     }
     object->entry = NO_ADDRESS;
+    object->is_unlinked = TRUE;
     return count == 1 || fail(error,
                               "%s is an object file with %u sections of code, and one address "
                               "cannot place them.\nLink it, at any address, and pass that file.",

@@ -1,0 +1,163 @@
+/* Sleep, and clocks that change their rate.
+ *
+ * The rest of the agent goes on counting at the rates in its settings. Sleep moves its epoch, and a
+ * change of rate puts a scale on the timer and the clock.
+ */
+#include "../core/agent.h"
+
+#define MICROSECONDS_A_SECOND UINT32_C(1000000)
+#define MOST_PERIODS (UINT32_MAX >> WIRE_NOTE_BITS)
+
+typedef struct {
+    uint32_t whole, fraction; /* the latter in units of 2^-32 */
+} scale_t;
+
+typedef struct {
+    uint32_t (*clock)(void); /* the agent's, while the core sleeps */
+    uint32_t fell_asleep;
+    uint32_t spare_ticks; /* asleep, and too few for a sample */
+
+    scale_t to_timer, from_clock;
+    uint32_t raw_base, base; /* one moment, by the real clock and the scaled one */
+} power_t;
+
+static power_t powers[MCUPERF_CORES];
+
+static scale_t scale_of(uint32_t numerator, uint32_t denominator)
+{
+    uint64_t ratio = ((uint64_t)numerator << 32) / denominator;
+    scale_t scale = {(uint32_t)(ratio >> 32), (uint32_t)ratio};
+    return scale;
+}
+
+MCUPERF_INLINE uint32_t scaled(const scale_t *scale, uint32_t ticks)
+{
+    return ticks * scale->whole + mcuperf_port_scale(ticks, scale->fraction);
+}
+
+static MCUPERF_IN_RAM uint32_t scaled_clock(void)
+{
+    unsigned core = mcuperf_this_core();
+    const power_t *power = &powers[core];
+    return power->base +
+           scaled(&power->from_clock, mcuperf_agents[core].config->clock() - power->raw_base);
+}
+
+/* It also moves the base along, before the real clock can wrap past it. */
+static MCUPERF_IN_RAM void scaled_timer(uint32_t ticks)
+{
+    unsigned core = mcuperf_this_core();
+    power_t *power = &powers[core];
+    const mcuperf_config_t *config = mcuperf_agents[core].config;
+    uint32_t real = scaled(&power->to_timer, ticks);
+    if (real - 1 >= config->timer_max - 1 || real < MCUPERF_MIN_TICKS)
+        real = real < MCUPERF_MIN_TICKS ? MCUPERF_MIN_TICKS : config->timer_max;
+    config->timer(ticks ? real : 0);
+    uint32_t elapsed = config->clock() - power->raw_base;
+    power->base += scaled(&power->from_clock, elapsed);
+    power->raw_base += elapsed;
+}
+
+/* Has the timer expire when the next sample is due. It stands still for the division, as it does
+ * in the interrupt, or the sample would seem late. */
+static void resume_timer(mcuperf_agent_t *agent)
+{
+    uint32_t start = agent->clock();
+    int32_t left = (int32_t)(agent->due - agent->latency - start);
+    uint32_t ticks = left > 0 ? (uint32_t)left / agent->ratio : 0;
+    ticks = ticks > MCUPERF_MIN_TICKS ? ticks : MCUPERF_MIN_TICKS;
+    uint32_t spent = agent->clock() - start;
+    agent->own_ticks += spent;
+    agent->due += spent;
+    agent->timer(ticks);
+}
+
+bool mcuperf_sleep_begin(void)
+{
+    unsigned core = mcuperf_this_core();
+    mcuperf_agent_t *agent = &mcuperf_agents[core];
+    power_t *power = &powers[core];
+    if (!agent->clock || !agent->ratio)
+        return false;
+    /* With no clock, an interrupt that is already on its way leaves the ring alone. */
+    power->clock = agent->clock;
+    agent->clock = NULL;
+    mcuperf_barrier();
+    agent->timer(0);
+    power->fell_asleep = power->clock();
+    return true;
+}
+
+/* Sleep counts in whole cells, as if each had had its sample. */
+static uint32_t periods_asleep(const mcuperf_agent_t *agent, power_t *power, uint64_t ticks)
+{
+    uint32_t cell = agent->cell * agent->ratio;
+    ticks += power->spare_ticks;
+    uint64_t cells = ticks >> 32 ? ticks / cell : (uint32_t)ticks / cell;
+    power->spare_ticks = (uint32_t)(ticks - cells * cell);
+    return cells * agent->weight < MOST_PERIODS ? (uint32_t)cells * agent->weight : MOST_PERIODS;
+}
+
+bool mcuperf_sleep_end(uint64_t microseconds)
+{
+    unsigned core = mcuperf_this_core();
+    mcuperf_agent_t *agent = &mcuperf_agents[core];
+    power_t *power = &powers[core];
+    if (!power->clock)
+        return false;
+    uint32_t now = power->clock();
+    uint32_t counted = now - power->fell_asleep;
+    uint64_t ticks = counted;
+    if (microseconds) {
+        uint32_t hz = agent->config->clock_hz;
+        ticks = microseconds / MICROSECONDS_A_SECOND * hz +
+                microseconds % MICROSECONDS_A_SECOND * hz / MICROSECONDS_A_SECOND;
+    }
+
+    uint32_t periods = periods_asleep(agent, power, ticks);
+    if (periods && mcuperf_frame_admit(agent, power->fell_asleep, agent->last_context, periods))
+        mcuperf_frame_put_note(agent, WIRE_NOTE_ASLEEP, periods);
+    agent->periods += periods;
+    mcuperf_keep_time(agent, power->fell_asleep);
+    uint64_t time = ((uint64_t)agent->time_wraps << 32 | agent->time) + ticks;
+    agent->time_wraps = (uint32_t)(time >> 32);
+    agent->time = (uint32_t)time;
+    agent->epoch = now - agent->time;
+    if (mcuperf_frame_needs_review(agent))
+        mcuperf_frame_review(agent, now);
+
+    agent->due += counted;
+    mcuperf_barrier();
+    agent->clock = power->clock;
+    power->clock = NULL;
+    resume_timer(agent);
+    return true;
+}
+
+bool mcuperf_clock_changed(uint32_t timer_hz, uint32_t clock_hz)
+{
+    unsigned core = mcuperf_this_core();
+    mcuperf_agent_t *agent = &mcuperf_agents[core];
+    power_t *power = &powers[core];
+    uint32_t (*clock)(void) = agent->clock;
+    if (!clock || !agent->ratio || !timer_hz || !clock_hz)
+        return false;
+    const mcuperf_config_t *config = agent->config;
+    agent->clock = NULL;
+    mcuperf_barrier();
+    uint32_t now = clock();
+    power->raw_base = config->clock();
+    power->base = now;
+    power->to_timer = scale_of(timer_hz, config->timer_hz);
+    power->from_clock = scale_of(config->clock_hz, clock_hz);
+    agent->timer = scaled_timer;
+
+    /* The core may have become slower too, so the next sample tells the latency anew. */
+    uint32_t generous = agent->cell * agent->ratio;
+    agent->due += generous - agent->latency;
+    agent->latency = generous;
+    mcuperf_barrier();
+    agent->clock = scaled_clock;
+    resume_timer(agent);
+    return true;
+}

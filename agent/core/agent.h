@@ -178,11 +178,19 @@ MCUPERF_INLINE uint32_t mcuperf_range_bytes(const mcuperf_range_t *range)
     return (uint32_t)(((uintptr_t)range->end - mcuperf_range_start(range)) / sizeof(uint16_t) * 2);
 }
 
+#define MCUPERF_RANDOM_STEP UINT32_C(0x2C9277B5) /* keeps `random` odd */
+
+/* Where in its cell a sample is. */
+MCUPERF_INLINE uint32_t mcuperf_offset(const mcuperf_agent_t *agent, uint32_t random)
+{
+    return mcuperf_port_scale(agent->cell - MCUPERF_MIN_TICKS, random);
+}
+
 /* Returns the ticks from this cell's sample to the next one's. */
 MCUPERF_INLINE uint32_t mcuperf_next_delay(mcuperf_agent_t *agent)
 {
-    agent->random *= UINT32_C(0x2C9277B5); /* always odd */
-    uint32_t offset = mcuperf_port_scale(agent->cell - MCUPERF_MIN_TICKS, agent->random);
+    agent->random *= MCUPERF_RANDOM_STEP;
+    uint32_t offset = mcuperf_offset(agent, agent->random);
     uint32_t delay = agent->cell_left + offset;
     agent->cell_left = agent->cell - offset;
     return delay;

@@ -162,8 +162,21 @@ MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_admit(mcuperf_agent_t *agent, uin
     return true;
 }
 
-/* A late sample stands for itself, and for a further one in each cell that it has waited. What is
- * left over is rounded at random, which keeps the sum true. */
+/* Returns the periods of a sample that is `ticks` late, and of all that were due meanwhile. The
+ * cells keep their places in time, or they would lock onto the code that masks. */
+MCUPERF_INLINE uint32_t pass_missed(mcuperf_agent_t *agent, uint32_t ticks)
+{
+    agent->cell_left -= ticks;
+    for (uint32_t periods = agent->weight;; periods += agent->weight) {
+        uint32_t random = agent->random * MCUPERF_RANDOM_STEP;
+        if ((int32_t)(agent->cell_left + mcuperf_offset(agent, random)) >=
+            (int32_t)MCUPERF_MIN_TICKS)
+            return periods;
+        agent->random = random;
+        agent->cell_left += agent->cell;
+    }
+}
+
 MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_prepare(mcuperf_agent_t *agent, uint32_t now,
                                                        uint32_t context)
 {
@@ -174,9 +187,7 @@ MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_prepare(mcuperf_agent_t *agent, u
         if ((int32_t)(agent->latency + late) >= 0)
             agent->latency += late;
     } else if (late > agent->slack) {
-        late = mcuperf_port_divide(late, agent->ratio) +
-               mcuperf_port_scale(agent->cell, agent->random * WIRE_GOLDEN_RATIO);
-        masked = agent->weight * (1 + mcuperf_port_divide(late, agent->cell));
+        masked = pass_missed(agent, mcuperf_port_divide(late, agent->ratio));
     }
     uint32_t periods = masked ? masked : agent->weight;
     bool is_admitted = mcuperf_frame_admit(agent, now, context, periods);
@@ -216,6 +227,9 @@ MCUPERF_IN_RAM MCUPERF_COLD void mcuperf_set_weight(mcuperf_agent_t *agent, uint
         weight = rate / LOWEST_RATE_HZ;
     agent->weight = weight ? weight : 1;
     agent->cell = agent->weight * period;
+    if ((int32_t)agent->cell_left <
+        (int32_t)MCUPERF_MIN_TICKS) /* a late sample has used some of the next cell */
+        agent->cell_left = MCUPERF_MIN_TICKS;
 }
 
 /* Halves the rate while the ring is nearly full and still filling, and raises it by a third

@@ -2,11 +2,11 @@
 
 #include "core/wire.h"
 
-enum { LONGEST_LINE = 1024, SHORTEST_TEXT_AFTER_NOISE = 6 };
+enum { LONGEST_LINE = 1024, SHORTEST_TEXT_AFTER_NOISE = 6, SHORTEST_BLANK = 16 };
 
 static gboolean is_plain(char byte)
 {
-    return g_ascii_isprint(byte) || byte == '\t' || byte == '\r' || byte == '\033';
+    return g_ascii_isprint(byte) || byte == '\t' || byte == '\033';
 }
 
 /* Text may hold a few odd bytes, such as a degree sign in Latin-1. */
@@ -42,19 +42,46 @@ static GString *end_line(Console *self)
             return NULL;
     }
     self->text_bytes += line->len + 1;
-    while (line->len && line->str[line->len - 1] == '\r')
-        g_string_truncate(line, line->len - 1);
     self->line = g_string_new("");
     return line;
+}
+
+/* A file that lost power has these where it was never written. Returns whether `byte` is far enough
+ * into a run of them to be left out of the line. */
+static gboolean skip_blank(Console *self, guint8 byte)
+{
+    if (byte != 0x00 && byte != 0xFF) {
+        self->blank_run = 0;
+    } else if (self->blank_run == SHORTEST_BLANK) {
+        self->blank_bytes++;
+        self->noise_bytes++;
+        return TRUE;
+    } else if (++self->blank_run == SHORTEST_BLANK) {
+        self->blank_bytes += SHORTEST_BLANK;
+    }
+    return FALSE;
+}
+
+/* Returns whether the line is now at its end. Drivers make CR CR LF and LF CR of one ending too. */
+static gboolean add_byte(Console *self, char byte)
+{
+    if (byte == '\r') {
+        self->after_return |= self->line->len > 0;
+        return self->line->len > 0;
+    }
+    gboolean after_return = self->after_return;
+    self->after_return = FALSE;
+    if (byte == '\n')
+        return !after_return;
+    return g_string_append_c(self->line, byte)->len == LONGEST_LINE;
 }
 
 GString *console_take(Console *self, Cursor *bytes)
 {
     while (cursor_left(bytes)) {
-        char byte = (char)cursor_fixed(bytes, 1);
-        if (byte != '\n')
-            g_string_append_c(self->line, byte);
-        GString *line = byte == '\n' || self->line->len == LONGEST_LINE ? end_line(self) : NULL;
+        guint8 byte = (guint8)cursor_fixed(bytes, 1);
+        gboolean is_end = !skip_blank(self, byte) && add_byte(self, (char)byte);
+        GString *line = is_end ? end_line(self) : NULL;
         if (line)
             return line;
     }
@@ -72,6 +99,7 @@ void console_note_frame(Console *self)
     if (self->after_noise || (!is_split && is_noise(self->line)))
         drop_noise(self, self->line->len);
     self->after_noise = FALSE;
+    self->blank_run = 0;
 }
 
 GString *console_finish(Console *self)

@@ -107,7 +107,11 @@ static void sum_up(const Recorder *self)
     if (progress->taken != progress->weight)
         say("the link could not keep up, so the agent took %s samples and weighted them.",
             grouped(progress->taken).text);
-    guint64 noise = agent_capture_noise(self->capture);
+    guint64 blank = agent_capture_blank(self->capture);
+    if (blank)
+        say("%s bytes of the file are only 0x00 or 0xFF, as a loss of power leaves them.",
+            grouped(blank).text);
+    guint64 noise = agent_capture_noise(self->capture) - blank;
     if (noise)
         say("%s byte%s on the link could not be decoded.", grouped(noise).text, plural(noise));
 }

@@ -59,7 +59,8 @@ typedef struct {
     size_t (*read)(void *bytes, size_t capacity);
 
     /* Called from the sampling interrupt when mcuperf_poll() has something to send. It may raise
-     * another interrupt or set a flag, but must not call the agent. */
+     * another interrupt or set a flag, but must not call the agent, except as
+     * mcuperf_buffer_wake() does. */
     void (*wake)(void);
 
     /* Required. Clears the sampling timer's interrupt and makes it come again `ticks` from now,

@@ -4,6 +4,9 @@
 
 #include "capture/agent_decoder.h"
 #include "capture/console.h"
+#include "capture/dump_notice.h"
+#include "capture/text_mode.h"
+#include "capture/utf16.h"
 #include "core/wire.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -16,7 +19,11 @@ struct AgentCapture {
     AgentDecoder *decoders[WIRE_MAX_CORES]; /* each from its core's first wanted restatement on */
     const AgentDecoder *leader;             /* the first of them */
     gboolean has_spoken[WIRE_MAX_CORES], has_restated[WIRE_MAX_CORES];
+    Utf16Filter utf16;
     Console console;
+    TextMode text_mode;
+    gboolean buffer_filled;
+    gboolean overwritten[WIRE_MAX_CORES]; /* all that came before the core's next restatement */
     guint64 frames;
 
     gboolean met;      /* a restatement has come */
@@ -33,6 +40,7 @@ AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSi
     self->sink = sink;
     self->notes = agent_notes_new(sink);
     self->console.line = g_string_new("");
+    self->text_mode = text_mode_new();
     return self;
 }
 
@@ -54,7 +62,9 @@ void agent_capture_free(AgentCapture *self)
     for (guint core = 0; core < WIRE_MAX_CORES; core++)
         g_clear_pointer(&self->decoders[core], agent_decoder_free);
     agent_notes_free(self->notes);
+    utf16_filter_clear(&self->utf16);
     g_string_free(self->console.line, TRUE);
+    text_mode_clear(&self->text_mode);
     g_free(self);
 }
 
@@ -146,8 +156,10 @@ static gboolean take_restatement(AgentCapture *self, guint core, const Restateme
     /* A ring damages nothing, so what cannot be decoded at its start is from before the recording.
      */
     gboolean joined_late = !self->link->is_in_ram && !self->has_restated[core] &&
+                           !self->overwritten[core] &&
                            (self->has_spoken[core] || self->console.noise_bytes > 0);
     self->has_restated[core] = TRUE;
+    self->overwritten[core] = FALSE;
     AgentDecoder **decoder = &self->decoders[core];
     if (!*decoder && agreed)
         *decoder = agent_decoder_new(self->sink, core, self->notes, self->leader);
@@ -169,7 +181,7 @@ static gboolean take_frame(AgentCapture *self, WireFrame *frame, GError **error)
     }
     self->frames++;
     self->has_spoken[frame->core] = TRUE;
-    return !self->decoders[frame->core] ||
+    return !self->decoders[frame->core] || self->overwritten[frame->core] ||
            agent_decoder_take(self->decoders[frame->core], frame, error);
 }
 
@@ -182,24 +194,55 @@ static guint64 time_reached(const AgentCapture *self)
     return time;
 }
 
-/* Frees `line`. */
+/* Frees `line`, which may be NULL. */
 static gboolean emit_line(AgentCapture *self, GString *line, GError **error)
 {
+    if (!line)
+        return TRUE;
     g_autoptr(GString) owned = line;
-    Event event = {EVENT_TEXT, .text = {time_reached(self), owned->str, owned->len}};
+    g_autofree char *notice = NULL;
+    DumpKept kept = dump_notice_read(owned, &notice);
+    self->buffer_filled |= kept == KEPT_FIRST;
+    for (guint core = 0; kept == KEPT_LATEST && core < WIRE_MAX_CORES; core++) {
+        self->overwritten[core] = TRUE;
+        if (self->decoders[core])
+            agent_decoder_excuse_gap(self->decoders[core]);
+    }
+    Event event = notice
+                      ? (Event){EVENT_NOTICE, .notice = notice}
+                      : (Event){EVENT_TEXT, .text = {time_reached(self), owned->str, owned->len}};
     return self->sink->take(self->sink, &event, error);
+}
+
+/* Takes the frames that lines of text have brought. A log ends anywhere, which is no damage. */
+static gboolean take_text_frames(AgentCapture *self, gboolean at_end, GError **error)
+{
+    GByteArray *bytes = self->text_mode.bytes;
+    Cursor in = cursor_over(bytes->data, bytes->len);
+    for (Piece piece; (piece = deframe(&in, at_end)).kind != PIECE_NONE;) {
+        if (piece.kind == PIECE_OTHER && (!at_end || cursor_left(&in)))
+            self->console.noise_bytes += cursor_left(&piece.bytes);
+        if (piece.kind == PIECE_FRAME && !take_frame(self, &piece.frame, error))
+            return FALSE;
+    }
+    g_byte_array_remove_range(bytes, 0, bytes->len - (guint)cursor_left(&in));
+    return TRUE;
 }
 
 static gboolean take_other(AgentCapture *self, Cursor bytes, GError **error)
 {
     for (GString *line = NULL; (line = console_take(&self->console, &bytes));)
-        if (!emit_line(self, line, error))
+        if (!emit_line(self, text_mode_take(&self->text_mode, line), error) ||
+            !take_text_frames(self, FALSE, error))
             return FALSE;
     return TRUE;
 }
 
 gboolean agent_capture_feed(AgentCapture *self, GByteArray *bytes, gboolean at_end, GError **error)
 {
+    bytes = utf16_filter_apply(&self->utf16, bytes, at_end);
+    if (!bytes)
+        return TRUE;
     Cursor in = cursor_over(bytes->data, bytes->len);
     for (Piece piece; (piece = deframe(&in, at_end)).kind != PIECE_NONE;)
         if (!(piece.kind == PIECE_FRAME ? take_frame(self, &piece.frame, error)
@@ -208,16 +251,24 @@ gboolean agent_capture_feed(AgentCapture *self, GByteArray *bytes, gboolean at_e
     g_byte_array_remove_range(bytes, 0, bytes->len - (guint)cursor_left(&in));
     if (!at_end)
         return TRUE;
-    GString *line = console_finish(&self->console);
-    gboolean works = !line || emit_line(self, line, error);
+    GString *line = text_mode_finish(&self->text_mode, console_finish(&self->console));
+    gboolean works = emit_line(self, line, error) && take_text_frames(self, TRUE, error);
     for (guint core = 0; works && core < WIRE_MAX_CORES; core++)
         works = !self->decoders[core] || agent_decoder_finish(self->decoders[core], error);
-    return works;
+    Event filled = {EVENT_LOSS, .loss = {time_reached(self), LOST_BY_FULL_BUFFER}};
+    return works &&
+           (!self->buffer_filled || !self->begun || self->sink->take(self->sink, &filled, error));
 }
 
 guint64 agent_capture_noise(const AgentCapture *self)
 {
     return self->console.noise_bytes;
+}
+
+guint64 agent_capture_blank(const AgentCapture *self)
+{
+    gboolean is_file = self->link->is_saved && !self->link->is_in_ram;
+    return is_file ? MIN(self->console.blank_bytes, self->console.noise_bytes) : 0;
 }
 
 double agent_capture_seconds(const AgentCapture *self)
@@ -234,7 +285,17 @@ gboolean agent_capture_explain_silence(const AgentCapture *self, const char *sou
                     "Check the wire from the host to the board, and that its timer can make that "
                     "rate. Without -F and -g, the firmware's own settings stand.",
                     self->wanted.rate_hz);
-    if (self->frames)
+    if (self->text_mode.is_seen && !self->frames)
+        return fail(error,
+                    "no samples: the agent's lines on %s make no whole frame.\nEach must reach "
+                    "its ';'. Check that no terminal or logger wraps, cuts or drops them.",
+                    source);
+    if (noise && noise == agent_capture_blank(self) && !self->frames)
+        return fail(error,
+                    "no samples: %s has only 0x00 or 0xFF, as a loss of power leaves it.\n"
+                    "Have the firmware sync or close the file.",
+                    source);
+    if (self->frames || self->buffer_filled)
         return fail(error,
                     "no samples: the agent's stream on %s is too short or too damaged to decode.\n"
                     "Record for longer, or check the link.",
@@ -251,7 +312,7 @@ gboolean agent_capture_explain_silence(const AgentCapture *self, const char *sou
             error,
             "no samples: %s bytes came from %s, but they are neither the agent's frames nor "
             "text.\nCheck the baud rate of any UART on the way, and that nothing on the way "
-            "alters binary data.",
+            "alters binary data. The agent's text mode gets through where that cannot be helped.",
             grouped(noise).text, source);
     if (self->console.text_bytes || self->console.line->len)
         return fail(error,

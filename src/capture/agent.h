@@ -29,6 +29,9 @@ gboolean agent_capture_feed(AgentCapture *capture, GByteArray *bytes, gboolean a
 /* Bytes that were neither a whole frame nor text. */
 guint64 agent_capture_noise(const AgentCapture *capture);
 
+/* Of those, the ones that are a file's unwritten space. */
+guint64 agent_capture_blank(const AgentCapture *capture);
+
 /* Seconds of the target's time since the first sample could have come. */
 double agent_capture_seconds(const AgentCapture *capture);
 

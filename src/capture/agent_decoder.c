@@ -29,7 +29,7 @@ struct AgentDecoder {
     AgentNotes *notes;
     const AgentDecoder *leader;
     Restatement last;
-    gboolean wanted, started;
+    gboolean wanted, started, is_gap_excused;
     gboolean in_step; /* no frame is missing since `last` */
     guint8 next_sequence;
     Totals totals;
@@ -107,8 +107,15 @@ static gboolean emit_cost(AgentDecoder *self, const Restatement *next, GError **
     return emit(self, (Event){EVENT_COST, .cost = {self->now, elapsed, own, blind}}, error);
 }
 
+void agent_decoder_excuse_gap(AgentDecoder *self)
+{
+    self->is_gap_excused = TRUE;
+}
+
 static gboolean emit_missing(AgentDecoder *self, const Restatement *next, GError **error)
 {
+    if (self->is_gap_excused)
+        return TRUE;
     guint32 dropped = next->dropped - self->totals.dropped;
     guint32 paused = next->paused - self->totals.paused;
     return emit_loss(self, LOST_BY_AGENT, dropped, error) &&
@@ -156,6 +163,7 @@ gboolean agent_decoder_restate(AgentDecoder *self, const Restatement *restatemen
         return FALSE;
     self->last = *restatement;
     self->in_step = TRUE;
+    self->is_gap_excused = FALSE;
     self->wanted = wanted;
     self->started |= wanted;
     self->totals = (Totals){restatement->periods, restatement->paused, restatement->dropped};

@@ -24,6 +24,9 @@ gboolean agent_decoder_restate(AgentDecoder *decoder, const Restatement *restate
 
 gboolean agent_decoder_take(AgentDecoder *decoder, WireFrame *frame, GError **error);
 
+/* Says that what is missing before the next restatement was overwritten on purpose. */
+void agent_decoder_excuse_gap(AgentDecoder *decoder);
+
 /* Counts what is known to be missing since the last restatement. */
 gboolean agent_decoder_finish(AgentDecoder *decoder, GError **error);
 

@@ -15,7 +15,7 @@ typedef struct {
     const ImageChoice *choice;
     Images *images;
     guint chosen; /* how many of their files the user gave */
-    gboolean are_finished, lacks_image;
+    gboolean are_finished, lacks_image, buffer_filled;
     char *method;
     guint32 rate_hz;
 } Loader;
@@ -117,6 +117,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
             add_image(self, &event->image);
         return TRUE;
     }
+    self->buffer_filled |= event->type == EVENT_LOSS && event->loss.cause == LOST_BY_FULL_BUFFER;
     return finish_images(self, error) &&
            (event->type != EVENT_METHOD || check_method(self, &event->method, error)) &&
            self->feeder->take(self->feeder, event, error);
@@ -191,6 +192,8 @@ static void describe(Loader *self, const RecordingHealth *health)
     Profile *profile = self->profile;
     if (health->unfinished)
         warn(self, "%s was not finished, so its last second may be missing.", self->path);
+    if (self->buffer_filled)
+        warn(self, "%s lacks the end of its run: the firmware's buffer filled up.", self->path);
     if (health->damaged)
         warn(self, "%s is damaged in %u place%s. Up to a second is missing at each.", self->path,
              health->damaged, plural(health->damaged));

@@ -101,7 +101,8 @@ typedef struct {
     guint64 hz;
 } ClockEvent;
 
-typedef enum { LOST_BY_AGENT, LOST_ON_LINK, LOST_BY_OVERFLOW } LossCause;
+/* A full buffer loses the rest of a run. How much is not known, so that weighs 0. */
+typedef enum { LOST_BY_AGENT, LOST_ON_LINK, LOST_BY_OVERFLOW, LOST_BY_FULL_BUFFER } LossCause;
 
 /* Times from here on are ticks of clock 0. */
 typedef struct {

@@ -101,7 +101,8 @@ typedef struct {
     guint64 hz;
 } ClockEvent;
 
-typedef enum { LOST_BY_AGENT, LOST_ON_LINK, LOST_BY_OVERFLOW } LossCause;
+/* A full buffer loses the rest of a run. How much is not known, so that weighs 0. */
+typedef enum { LOST_BY_AGENT, LOST_ON_LINK, LOST_BY_OVERFLOW, LOST_BY_FULL_BUFFER } LossCause;
 
 /* Times from here on are ticks of clock 0. */
 typedef struct {
@@ -132,6 +133,13 @@ typedef struct {
     const char *name;
 } TaskEvent;
 
+/* All the modules that are loaded for the samples of this core after it. */
+typedef struct {
+    guint32 core;
+    guint count;
+    const Module *loaded;
+} ModulesEvent;
+
 typedef enum {
     EVENT_SAMPLE = 1,
     EVENT_IMAGE,
@@ -142,6 +150,7 @@ typedef enum {
     EVENT_TEXT,
     EVENT_RESET,
     EVENT_TASK,
+    EVENT_MODULES,
     EVENT_NOTICE = -2, /* for the user, from a source; a writer takes none */
     EVENT_BATCH = -1,  /* only reading a recording yields these; a writer takes none */
 } EventType;
@@ -159,6 +168,7 @@ typedef struct {
         CostEvent cost;
         TextEvent text;
         TaskEvent task;
+        ModulesEvent modules;
         const char *notice;
         guint64 reset_time; /* the target restarted; times go on rising */
     };

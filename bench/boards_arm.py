@@ -8,7 +8,7 @@ from toolchain import Board, output_of
 
 
 class Arm(CortexM):
-    """The tools are the same. Code is Arm unless CFLAGS has -mthumb; the libraries have their own."""
+    """It has the same tools. A program is Arm code unless CFLAGS has -mthumb."""
 
     port = "arm"
     code = "arm"

@@ -69,7 +69,8 @@ def test_arms_own_ways_to_call_and_return_are_followed(run, board):
         ("arm_array", "thumb_array", "arm_leaf"), ("arm_array", "thumb_array", "thumb_leaf"),
         ("thumb_leaf",)]} <= heavy_stacks(out)
     truth = judge.read_folded(out / "truth.folded")
-    assert truth[MAIN + ("links_by_hand", "arm_leaf")] == 6 * truth[MAIN + ("apcs_frame", "arm_leaf")]
+    once = truth[MAIN + ("apcs_frame", "arm_leaf")]
+    assert truth[MAIN + ("links_by_hand", "arm_leaf")] == 6 * once
 
 
 @pytest.mark.parametrize("flags", ["-marm", "-mthumb"])

@@ -11,10 +11,23 @@ static void link_jump_at(uint32_t address)
     g_hash_table_add(linked_jumps, GUINT_TO_POINTER(address));
 }
 
+/* For loads and arithmetic. */
+static Flow flow_by_destination(uint32_t operation)
+{
+    uint32_t base = operation >> 16 & 15;
+    if ((operation & 0x0E108000) == 0x08108000) /* ldm; APCS has r11 for its base */
+        return base == 13 || base == 11 ? RETURN : JUMP;
+    if ((operation & 0x0C50F000) == 0x0410F000 && (operation & 0x02000010) != 0x02000010) /* ldr */
+        return base == 13 ? RETURN : JUMP;
+    if ((operation & 0x0C00F000) == 0xF000 && (operation & 0x01800000) != 0x01000000 &&
+        (operation & 0x02000090) != 0x90) /* arithmetic; with S, it ends an exception */
+        return operation == 0x01A0F00E || operation >> 20 & 1 ? RETURN : JUMP;
+    return STRAIGHT;
+}
+
 static void classify_in_arm_state(Instruction *out, uint32_t code)
 {
     uint32_t destination = out->address + 8 + 4 * sign_extend(code & 0xFFFFFF, 24);
-    uint32_t base = code >> 16 & 15;
     uint32_t operation = code & 0x0FFFFFFF;
     if (code >> 25 == 0x7D) { /* blx */
         out->flow = CALL;
@@ -30,13 +43,8 @@ static void classify_in_arm_state(Instruction *out, uint32_t code)
         out->flow = (code & 15) == 14 ? RETURN : JUMP;
     } else if (operation == 0x01A0E00F || operation == 0x028FE000) { /* mov lr, pc; adr lr, .+8 */
         link_jump_at(out->next);
-    } else if ((operation & 0x0E108000) == 0x08108000) { /* ldm; APCS has r11 for its base */
-        out->flow = base == 13 || base == 11 ? RETURN : JUMP;
-    } else if ((operation & 0x0C50F000) == 0x0410F000 && (operation & 0x02000010) != 0x02000010) {
-        out->flow = base == 13 ? RETURN : JUMP; /* ldr pc */
-    } else if ((operation & 0x0C00F000) == 0xF000 && (operation & 0x01800000) != 0x01000000 &&
-               (operation & 0x02000090) != 0x90) { /* arithmetic; with S, it ends an exception */
-        out->flow = operation == 0x01A0F00E || operation >> 20 & 1 ? RETURN : JUMP;
+    } else {
+        out->flow = flow_by_destination(operation);
     }
 }
 

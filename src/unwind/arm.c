@@ -135,7 +135,8 @@ static Instruction single_transfer(guint32 code, guint32 pc, gboolean load, guin
     if (by_register)
         return (Instruction){.clobbers = (load ? list : 0) | (write_back ? 1U << rn : 0)};
 
-    Instruction out = transfer(load, rn, count ? list : 0, indexed ? step : 0, write_back ? step : 0);
+    Instruction out =
+        transfer(load, rn, count ? list : 0, indexed ? step : 0, write_back ? step : 0);
     out.clobbers = load && !count ? list : 0;
     if (rn == ARM_PC && load) {
         out = count == 1 ? compute(OP_LITERAL, rd_of(code), 0, 0) : (Instruction){.clobbers = list};
@@ -214,7 +215,8 @@ Instruction arm_decode_coprocessor(guint32 code, guint32 pc)
     guint32 size = 4 * bits(code, 7, 0);
     guint rn = bits(code, 19, 16);
     if (rn == ARM_PC) /* vldr, of one word or two */
-        return (Instruction){.target = bits(code, 23, 23) ? pc + size : pc - size, .data_bytes = 4U << bits(code, 8, 8)};
+        return (Instruction){.target = bits(code, 23, 23) ? pc + size : pc - size,
+                             .data_bytes = 4U << bits(code, 8, 8)};
     gboolean write_back = bits(code, 21, 21) && (bits(code, 24, 24) || bits(code, 23, 23));
     return write_back ? compute(OP_ADD, rn, rn, bits(code, 23, 23) ? size : 0 - size)
                       : simple(OP_OTHER);

@@ -21,7 +21,8 @@ Instruction arm_decode_coprocessor(guint32 code, guint32 pc);
 Instruction arm_decode_vector_transfer(guint32 code);
 
 /* Visits each word of data, and what each of Thumb's pairs of movw and movt makes. */
-void thumb_find_pointers(const Section *section, gboolean odd_only, PointerVisitor visit, gpointer context);
+void thumb_find_pointers(const Section *section, gboolean odd_only, PointerVisitor visit,
+                         gpointer context);
 
 static inline guint bits(guint32 code, guint high, guint low)
 {
@@ -60,7 +61,8 @@ static inline Instruction add_register(guint rd, guint rn, guint rm, gboolean su
         .kind = OP_ADD_REGISTER, .rd = rd, .rn = rn, .rm = rm, .value = subtract ? -1 : 1};
 }
 
-static inline Instruction transfer(gboolean load, guint rn, guint list, gint32 offset, gint32 writeback)
+static inline Instruction transfer(gboolean load, guint rn, guint list, gint32 offset,
+                                   gint32 writeback)
 {
     Instruction out = {
         .kind = load ? OP_LOAD : OP_STORE, .rn = rn, .value = offset, .writeback = writeback};
@@ -71,7 +73,7 @@ static inline Instruction transfer(gboolean load, guint rn, guint list, gint32 o
 }
 
 static inline Instruction transfer_multiple(gboolean load, guint rn, guint list, gboolean downward,
-                                     gboolean write_back)
+                                            gboolean write_back)
 {
     Instruction out = transfer(load, rn, list, 0, 0);
     gint32 size = 4 * (gint32)out.register_count;

@@ -1,6 +1,6 @@
 /* Cortex-A and R and the cores before them, which run Arm and Thumb code side by side: which set an
- * address is in, what their Thumb has that Cortex-M's has not, and their vectors. Encodings are those
- * of the Arm Architecture Reference Manual, Armv7-A and Armv7-R edition. */
+ * address is in, what their Thumb has that Cortex-M's has not, and their vectors. Encodings are
+ * those of the Arm Architecture Reference Manual, Armv7-A and Armv7-R edition. */
 #include "unwind/arm.h"
 
 enum { THUMB_BX_PC = 0x4778, THUMB_BX_LR = 0x4770 };
@@ -164,8 +164,11 @@ static gboolean has_vector(const Section *section, guint32 interrupt, guint32 ad
 {
     static const struct {
         guint mode, offset;
-    } vectors[] = {{0xB, VECTOR_UNDEFINED}, {0x3, VECTOR_SVC}, {0x7, VECTOR_PREFETCH_ABORT},
-                   {0x7, VECTOR_DATA_ABORT}, {0x2, VECTOR_IRQ}};
+    } vectors[] = {{0xB, VECTOR_UNDEFINED},
+                   {0x3, VECTOR_SVC},
+                   {0x7, VECTOR_PREFETCH_ABORT},
+                   {0x7, VECTOR_DATA_ABORT},
+                   {0x2, VECTOR_IRQ}};
     for (guint64 table = (0 - section->start) % VECTORS_BYTES; table < cursor_left(&section->bytes);
          table += VECTORS_BYTES) {
         if (!are_vectors(section, table))

@@ -354,7 +354,8 @@ Instruction thumb_decode(Cursor code, guint32 address)
     return out;
 }
 
-void thumb_find_pointers(const Section *section, gboolean odd_only, PointerVisitor visit, gpointer context)
+void thumb_find_pointers(const Section *section, gboolean odd_only, PointerVisitor visit,
+                         gpointer context)
 {
     enum { MOVE_MASK = 0x8000FBF0, MOVW = 0xF240, MOVT = 0xF2C0 };
     guint32 low_halves[16] = {0};

@@ -50,8 +50,8 @@ ASSEMBLY void returns_on_conditions(UNUSED unsigned choice)
 ASSEMBLY void apcs_frame(UNUSED unsigned words)
 {
     __asm__ volatile("mov ip, sp\n push {r0-r3}\n"
-".inst 0xE92DD830 @ push {r4, r5, fp, ip, lr, pc}, which is deprecated\n"
-"sub fp, ip, #20\n"
+                     ".inst 0xE92DD830 @ push {r4, r5, fp, ip, lr, pc}, which is deprecated\n"
+                     "sub fp, ip, #20\n"
                      "sub sp, sp, r0, lsl #3\n"
                      "bl arm_leaf\n"
                      "ldmdb fp, {r4, r5, fp, sp, lr}\n mov r0, #0\n mov pc, lr");

@@ -171,7 +171,8 @@ ASSEMBLY void PrefetchAbort_Handler(void)
 
 IN_ARM_STATE void raise_exceptions(void)
 {
-    __asm__ volatile("svc 1\n .inst 0xE7F000F0 @ udf\n bkpt 1" ::: "memory", "lr");
+    __asm__ volatile("svc 1\n mcr p7, 0, r0, c0, c0, 0 @ which no core has\n bkpt 1" ::
+                         : "memory", "lr");
     board_set_spare_irq(true);
 }
 

@@ -73,81 +73,85 @@ MCUPERF_INLINE bool mcuperf_port_is_exception_return(uint32_t word)
 const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor);
 
 /* Moves `*slot` down to the next word that may be a return address in the `bytes` from `lowest`, or
- * below `floor`. Returns whether it is certain to be one, as it is behind a BL. Where code starts at
- * 0, every small number has to be turned down here. */
+ * below `floor`. Returns whether it is certain to be one, as it is behind a BL. Where code starts
+ * at 0, every small number has to be turned down here. */
 MCUPERF_INLINE bool mcuperf_arm_next_within(const uint32_t **slot, const uint32_t *floor,
                                             uint32_t lowest, uint32_t bytes, uint32_t *distance)
 {
 #if MCUPERF_ARM_IN_THUMB_1
     while (--*slot >= floor && **slot - lowest >= bytes)
         ;
-    (void)distance;
+    *distance = 0;
     return false;
 #else
     enum { ARM_BL = 0xB };
     uint32_t word = 0;
+    uint32_t offset = 0;
     uint32_t code = 0; /* ends as ARM_BL if it is certain */
-    __asm__("   b     2f\n"
-            /* Thumb: BL and BLX have 0x1E at the top of their first half; BLX Rm starts with 0x47. */
-            "4: ldrb  %[code], [%[word], #-2]\n"
-            "   cmp   %[code], #0x47\n"
-            "   beq   7f\n"
-            "   cmp   %[code], #0xC0\n"
-            "   blo   2f\n"
-            "   ldrb  %[code], [%[word], #-4]\n"
-            "   sub   %[code], %[code], #0xF0\n"
-            "   cmp   %[code], #8\n"
-            "   bhs   2f\n"
-            "   sub   %[distance], %[distance], #1\n"
-            "   mov   %[code], %[bl]\n"
-            "   b     7f\n"
-            /* The last few words, one at a time. */
-            "5: ldr   %[word], [%[slot]]\n"
-            "   sub   %[distance], %[word], %[lowest]\n"
-            "   cmp   %[distance], %[bytes]\n"
-            "   blo   3f\n"
-            "6: sub   %[slot], %[slot], #4\n"
-            "   cmp   %[slot], %[floor]\n"
-            "   bhs   5b\n"
-            "   mov   %[code], #0\n"
-            "   b     7f\n"
-            "1: .rept 6\n"
-            "   ldr   %[word], [%[slot], #-4]!\n"
-            "   sub   %[distance], %[word], %[lowest]\n"
-            "   cmp   %[distance], %[bytes]\n"
-            "   blo   3f\n"
-            "   .endr\n"
-            "2: cmp   %[slot], %[six_up]\n"
-            "   bhs   1b\n"
-            "   b     6b\n"
-            "3: cmp   %[word], %[vectors]\n"
-            "   bls   2b\n"
-            "   movs  %[code], %[word], lsl #31\n"
-            "   bmi   4b\n"
-            "   bcs   2b\n"
-            /* Arm: BL, B and BLX with an offset; all other ways to set the PC have bit 15. */
-            "   ldr   %[word], [%[word], #-4]\n"
-            "   lsr   %[code], %[word], #24\n"
-            "   and   %[code], %[code], #0xF\n"
-            "   cmp   %[code], %[bl]\n"
-            "   beq   7f\n"
-            "   cmp   %[word], #0xEA000000\n"
-            "   bhs   7f\n"
-            "   tst   %[word], #0x8000\n"
-            "   beq   2b\n"
-            "7:"
-            : [slot] "+&r"(*slot), [word] "=&r"(word), [code] "=&r"(code), [distance] "=&r"(*distance)
-            : [floor] "r"(floor), [six_up] "r"(floor + 6), [lowest] "r"(lowest), [bytes] "r"(bytes),
-              [bl] "i"(ARM_BL), [vectors] "i"(MCUPERF_ARM_VECTORS_END)
-            : "cc");
+    __asm__(
+        "   b     2f\n"
+        /* Thumb: BL and BLX have 0x1E at the top of their first half; BLX Rm starts with 0x47. */
+        "4: ldrb  %[code], [%[word], #-2]\n"
+        "   cmp   %[code], #0x47\n"
+        "   beq   7f\n"
+        "   cmp   %[code], #0xC0\n"
+        "   blo   2f\n"
+        "   ldrb  %[code], [%[word], #-4]\n"
+        "   sub   %[code], %[code], #0xF0\n"
+        "   cmp   %[code], #8\n"
+        "   bhs   2f\n"
+        "   sub   %[distance], %[distance], #1\n"
+        "   mov   %[code], %[bl]\n"
+        "   b     7f\n"
+        /* The last few words, one at a time. */
+        "5: ldr   %[word], [%[slot]]\n"
+        "   sub   %[distance], %[word], %[lowest]\n"
+        "   cmp   %[distance], %[bytes]\n"
+        "   blo   3f\n"
+        "6: sub   %[slot], %[slot], #4\n"
+        "   cmp   %[slot], %[floor]\n"
+        "   bhs   5b\n"
+        "   mov   %[code], #0\n"
+        "   b     7f\n"
+        "1: .rept 6\n"
+        "   ldr   %[word], [%[slot], #-4]!\n"
+        "   sub   %[distance], %[word], %[lowest]\n"
+        "   cmp   %[distance], %[bytes]\n"
+        "   blo   3f\n"
+        "   .endr\n"
+        "2: cmp   %[slot], %[six_up]\n"
+        "   bhs   1b\n"
+        "   b     6b\n"
+        "3: cmp   %[word], %[vectors]\n"
+        "   bls   2b\n"
+        "   movs  %[code], %[word], lsl #31\n"
+        "   bmi   4b\n"
+        "   bcs   2b\n"
+        /* Arm: BL, B and BLX with an offset; all other ways to set the PC have bit 15. */
+        "   ldr   %[word], [%[word], #-4]\n"
+        "   lsr   %[code], %[word], #24\n"
+        "   and   %[code], %[code], #0xF\n"
+        "   cmp   %[code], %[bl]\n"
+        "   beq   7f\n"
+        "   cmp   %[word], #0xEA000000\n"
+        "   bhs   7f\n"
+        "   tst   %[word], #0x8000\n"
+        "   beq   2b\n"
+        "7:"
+        : [slot] "+&r"(*slot), [word] "=&r"(word), [code] "=&r"(code), [distance] "=&r"(offset)
+        : [floor] "r"(floor), [six_up] "r"(floor + 6), [lowest] "r"(lowest), [bytes] "r"(bytes),
+          [bl] "i"(ARM_BL), [vectors] "i"(MCUPERF_ARM_VECTORS_END)
+        : "cc");
+    *distance = offset;
     return code == ARM_BL;
 #endif
 }
 
 /* Moves `*slot` down to the next return address from `lowest` to `lowest` + 2 * `count` - 1, and
- * returns its distance from `lowest`, less the Thumb bit. Returns MCUPERF_PORT_NO_RETURN if it stops
- * earlier: at a word in another code range, where `*also_outside` is set, or below `floor`. It reads
- * nothing there, since a mode's SP need not point at memory. Most of a sample's time is spent here. */
+ * returns its distance from `lowest`, less the Thumb bit. Returns MCUPERF_PORT_NO_RETURN if it
+ * stops earlier: at a word in another code range, where `*also_outside` is set, or below `floor`.
+ * It reads nothing there, since a mode's SP need not point at memory. Most of a sample's time is
+ * spent here. */
 MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                  uint32_t lowest, uint32_t count,
                                                  const bool *also_outside)

@@ -121,6 +121,11 @@ def test_supervisor_mode_can_count_as_a_thread(run):
     assert set(shares_of(out, "--by", "context")) == {"thread"}
 
 
+def test_a_tasks_own_stack_ends_at_its_entry(run):
+    assert heavy_stacks(run("arm_modes.c", "-DTASK", "arm-fiq")) == {MAIN + ("open_work",),
+                                                                     ("task", "user_work")}
+
+
 def test_a_stack_pointer_that_points_nowhere_is_not_followed(run):
     assert heavy_stacks(run("arm_modes.c", "-DNO_STACK", "arm-fiq")) == {
         (judge.INCOMPLETE, "without_stack"), MAIN + ("open_work",)}

@@ -1,5 +1,6 @@
 /* Work in each of an Arm core's modes, and behind each of its masks. A macro picks the scene. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "arm_board.h"
 #include "mcuperf.h"
@@ -90,6 +91,39 @@ int main(void)
     without_stack(ROUNDS * WORK);
     open_work(ROUNDS * WORK);
     return 0;
+}
+
+#elif defined(TASK)
+
+enum { TASK_WORDS = 512 };
+static uint64_t task_stack[TASK_WORDS];
+
+static const void *exact_top(const void *sp)
+{
+    return (const char *)sp <= heap_start ? task_stack + TASK_WORDS : (const void *)ram_end;
+}
+
+void harness_configure(mcuperf_config_t *config)
+{
+    config->stack_top = exact_top;
+}
+
+static void task(void)
+{
+    user_work(ROUNDS * WORK);
+    exit(0);
+}
+
+ASSEMBLY void start_task(__attribute__((unused)) void (*entry)(void),
+                         __attribute__((unused)) void *top)
+{
+    __asm__ volatile("mov sp, r1\n mov lr, #0\n bx r0");
+}
+
+int main(void)
+{
+    open_work(ROUNDS * WORK);
+    start_task(task, task_stack + TASK_WORDS);
 }
 
 #elif defined(REGISTERS)

@@ -43,13 +43,16 @@ MCUPERF_INLINE bool mcuperf_arm_ends_thumb_call(const uint16_t *code)
  * start, any instruction that may be a jump will do, and the host looks further. */
 MCUPERF_INLINE bool mcuperf_arm_ends_arm_call(const uint32_t *code)
 {
+    /* All but the first two are without their condition. */
+    enum { B = 0xEA, BLX = 0x7D, BL = 0xB, BLX_RM = 0x012FFF3 };
+    enum { MOV_LR_PC = 0x01A0E00F, ADR_LR_8 = 0x028FE000, TO_PC = 0xF000, LDM_PC = 0x08108000 };
     uint32_t last = code[0];
-    if ((last >> 24 & 0xF) == 0xB || last >> 25 == 0x7D || (last & 0x0FFFFFF0) == 0x012FFF30)
+    if ((last >> 24 & 0xF) == BL || last >> 25 == BLX || (last >> 4 & 0xFFFFFF) == BLX_RM)
         return true;
     if ((uintptr_t)code % 32 == 0)
-        return last >> 24 == 0xEA || (last & 0xF000) == 0xF000 || (last & 0x0E108000) == 0x08108000;
+        return last >> 24 == B || (last & TO_PC) == TO_PC || (last & 0x0E108000) == LDM_PC;
     uint32_t link = code[-1] & 0x0FFFFFFF;
-    return link == 0x01A0E00F || link == 0x028FE000;
+    return link == MOV_LR_PC || link == ADR_LR_8;
 }
 
 MCUPERF_INLINE bool mcuperf_port_follows_call(uint32_t word)

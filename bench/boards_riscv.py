@@ -42,9 +42,9 @@ FAMILY = RiscV()
 
 
 def virt(isa: str, abi: str = "ilp32", harts: int = 1) -> Board:
-    """RAM is too far from the code for a jal, as on real chips."""
+    """The vectors are jumps, so a handler in RAM must be within a megabyte of them."""
     return Board(FAMILY, f"-M virt -bios none -smp {harts}", f"-march={isa} -mabi={abi}",
-                 "riscv_virt.c", flash=0x80000000, ram=0x80400000)
+                 "riscv_virt.c", flash=0x80000000, ram=0x800F0000)
 
 
 BOARDS = {"rv32": virt("rv32imac")}

@@ -1,7 +1,7 @@
 /* Layout for QEMU's RISC-V board: link.ld with small data, and the one thread's local storage that
  * picolibc needs. The command line defines flash_origin, ram_origin and ram_bytes first. */
 MEMORY {
-    FLASH (rx) : ORIGIN = flash_origin, LENGTH = 2M
+    FLASH (rx) : ORIGIN = flash_origin, LENGTH = ram_origin - flash_origin
     RAM (rwx)  : ORIGIN = ram_origin, LENGTH = ram_bytes
 }
 

@@ -25,8 +25,7 @@ static Ending run(FrameState *state, const Image *image, guint link, guint32 add
             *pc = state->registers[link] = (Held){HELD_UNKNOWN, 0};
             return is_back ? RETURNED : LOST;
         }
-        /* The operations that go elsewhere come last. */
-        if (instruction.kind > OP_STORE && instruction.kind != OP_BRANCH)
+        if (instruction.kind >= OP_GUARD && instruction.kind != OP_BRANCH)
             return LOST;
         address = instruction.kind == OP_BRANCH ? instruction.target : address + instruction.size;
     }

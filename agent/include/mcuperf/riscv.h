@@ -30,6 +30,9 @@ uint32_t mcuperf_riscv_set_interrupt(uint32_t interrupt);
 /* The rest is MCUPERF_HANDLER's code. It saves what a call may change, by the RISC-V ELF psABI. */
 /* clang-format off */
 
+#define MCUPERF_RISCV_QUOTE(words) #words
+#define MCUPERF_RISCV_TEXT(macro) MCUPERF_RISCV_QUOTE(macro)
+
 /* Applies `operation` to each register in `list` and its slot, from the offset `first` up. */
 #define MCUPERF_RISCV_EACH(operation, list, first, bytes)                                          \
     ".set .Lmcuperf_slot, " first "\n"                                                             \
@@ -45,13 +48,13 @@ uint32_t mcuperf_riscv_set_interrupt(uint32_t interrupt);
 #endif
 
 #ifndef __riscv_flen
-#define MCUPERF_RISCV_FRAME "64"
+#define MCUPERF_RISCV_FRAME 80
 #define MCUPERF_RISCV_SAVE_FLOATS
 #define MCUPERF_RISCV_RESTORE_FLOATS
 #else
 /* Compilers may move plain data through these. They trap while mstatus.FS is 0. Loading them
  * would mark them as changed, so that field is put back too, for kernels that go by it. */
-#define MCUPERF_RISCV_FRAME "240"
+#define MCUPERF_RISCV_FRAME 240
 #define MCUPERF_RISCV_FLOATS                                                                       \
     "ft0, ft1, ft2, ft3, ft4, ft5, ft6, ft7, ft8, ft9, ft10, ft11, "                               \
     "fa0, fa1, fa2, fa3, fa4, fa5, fa6, fa7"
@@ -66,34 +69,32 @@ uint32_t mcuperf_riscv_set_interrupt(uint32_t interrupt);
     "beqz t1, 1f\n"
 #define MCUPERF_RISCV_SAVE_FLOATS                                                                  \
     "csrr t0, mstatus\n"                                                                           \
-    "sw   t0, 64(sp)\n"                                                                            \
+    "sw   t0, 68(sp)\n"                                                                            \
     MCUPERF_RISCV_IF_FPU_IS_ON                                                                     \
     "frcsr t1\n"                                                                                   \
-    "sw   t1, 68(sp)\n"                                                                            \
+    "sw   t1, 72(sp)\n"                                                                            \
     MCUPERF_RISCV_EACH("fs" MCUPERF_RISCV_WIDTH, MCUPERF_RISCV_FLOATS, "80", "8")                  \
     "1:\n"
 #define MCUPERF_RISCV_RESTORE_FLOATS                                                               \
-    "lw   t0, 64(sp)\n"                                                                            \
+    "lw   t0, 68(sp)\n"                                                                            \
     MCUPERF_RISCV_IF_FPU_IS_ON                                                                     \
     MCUPERF_RISCV_EACH("fl" MCUPERF_RISCV_WIDTH, MCUPERF_RISCV_FLOATS, "80", "8")                  \
-    "lw   t1, 68(sp)\n"                                                                            \
+    "lw   t1, 72(sp)\n"                                                                            \
     "fscsr t1\n"                                                                                   \
     "csrw mstatus, t0\n"                                                                           \
     "1:\n"
 #endif
 
 #define MCUPERF_RISCV_TRAP                                                                         \
-    "addi sp, sp, -" MCUPERF_RISCV_FRAME "\n"                                                      \
+    "addi sp, sp, -" MCUPERF_RISCV_TEXT(MCUPERF_RISCV_FRAME) "\n"                                  \
     MCUPERF_RISCV_EACH("sw", MCUPERF_RISCV_INTEGERS, "0", "4")                                     \
     MCUPERF_RISCV_SAVE_FLOATS                                                                      \
-    "csrr a0, mepc\n"                                                                              \
-    "mv   a1, ra\n"                                                                                \
-    "addi a2, sp, " MCUPERF_RISCV_FRAME "\n"                                                       \
-    "mv   a3, s0\n"                                                                                \
+    "sw   s0, 64(sp)\n"                                                                            \
+    "mv   a0, sp\n"                                                                                \
     "call mcuperf_interrupt\n"                                                                     \
     MCUPERF_RISCV_RESTORE_FLOATS                                                                   \
     MCUPERF_RISCV_EACH("lw", MCUPERF_RISCV_INTEGERS, "0", "4")                                     \
-    "addi sp, sp, " MCUPERF_RISCV_FRAME "\n"                                                       \
+    "addi sp, sp, " MCUPERF_RISCV_TEXT(MCUPERF_RISCV_FRAME) "\n"                                   \
     "mret\n"
 /* clang-format on */
 

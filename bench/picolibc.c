@@ -19,6 +19,7 @@ static int put(char letter, FILE *file)
     return (unsigned char)letter;
 }
 
+/* NOLINTNEXTLINE(cert-fio38-c,misc-non-copyable-objects): this is how picolibc has it done */
 static FILE console = FDEV_SETUP_STREAM(put, NULL, NULL, _FDEV_SETUP_WRITE);
 SYSTEM_CALL FILE *const stdin = &console, *const stdout = &console, *const stderr = &console;
 

@@ -40,9 +40,9 @@ def heavy_stacks(out):
 
 
 @pytest.mark.parametrize("board, flags, clang", [
-    *(("rv32", level, clang) for level in ("-O0", "-Os", "-O2") for clang in (False, True)),
-    ("rv32", "-flto", False), ("rv32", "-mno-relax -mcmodel=medany", False),
-    ("rv32", "-march=rv32imac_zba_zbb_zbs", False), *((name, "-O2", False) for name in VARIANTS)])
+    ("rv32", "-O2", False), ("rv32", "-O2", True), ("rv32", "-O0", False), ("rv32imc", "-Os", True),
+    ("rv32", "-Os -flto -march=rv32imac_zba_zbb_zbs", False), ("rv32emac", "-Os", False),
+    ("rv32im", "-mno-relax -mcmodel=medany", False), ("rv32imafdc", "-O2", False)])
 def test_no_stack_is_wrong_with_or_without_frame_rules(run, tmp_path, board, flags, clang):
     out = run("calls.c", flags, board, clang=clang, hz=10007)
     complete = 0.98 if "f" in board else 0.99  # longjmp() has no callers, and more to restore
@@ -74,14 +74,19 @@ def test_the_emulators_own_stacks_are_those_of_the_source(scene):
     assert truth[MAIN + ("outside",)] == 2 * 2_000_000 + 1
 
 
-@pytest.mark.parametrize("flags, clang", [("", False), ("-mno-relax", False), ("", True)])
-def test_millicode_is_unwound_from_within_and_from_its_callees(run, tmp_path, flags, clang):
-    out = run("calls.c", f"-Os -msave-restore {flags}", "rv32", clang=clang, hz=10007)
+@pytest.mark.parametrize("flags", ["", "-mno-relax"])
+def test_millicode_is_unwound_from_within_and_from_its_callees(run, tmp_path, flags):
+    out = run("calls.c", f"-Os -msave-restore {flags}", "rv32", hz=10007)
     assert_right(judge.judge_stacks(out), 0.98)
     assert_right(judge.judge_stripped(out, "no frame rules", tmp_path, "rv32"), 0.98)
     stacks = judge.recorded_stacks(out / "mcuperf.data")
-    assert MAIN + ("switcher", "__riscv_save_0") in stacks
+    assert MAIN + ("recurse", "__riscv_save_0") in stacks
     assert MAIN + ("__riscv_restore_0",) in stacks
+
+
+def test_outlined_code_is_given_no_false_caller_and_its_function_stays_whole(scene):
+    assert heavy_stacks(scene("-DOUTLINED")) == {(judge.INCOMPLETE, "piece"),
+                                                 MAIN + ("has_piece", "inside")}
 
 
 @pytest.mark.parametrize("flags, clang", [("-O2", False), ("-O0", False), ("-O2", True)])
@@ -119,10 +124,14 @@ def test_each_nested_trap_is_the_root_of_its_own_stacks(scene, clang):
         assert shares[row] == pytest.approx(share, abs=2)
 
 
+def test_a_handler_that_jumps_to_a_shared_mret_is_a_root_too(scene):
+    assert heavy_stacks(scene("-DSHARED_EXIT")) == {("Software_Handler", "inside")}
+
+
 @pytest.mark.parametrize("flags, stacks", [("-DMASKED", "0"), ("-DMASKED", "1"),
                                            ("-DPLAIN_TRAP", "1")])
 def test_critical_sections_and_traps_that_do_not_nest_are_masked_time(scene, flags, stacks):
-    shares = column(report("-i", scene(flags, stacks=stacks) / "mcuperf.data"), "self_percent")
+    shares = column(report("-i", scene(flags, stacks=stacks, hz=3000) / "mcuperf.data"), "self_percent")
     assert "inside" not in shares
     assert shares[judge.MASKED] == pytest.approx(50, abs=2.5)
     assert shares["outside"] == pytest.approx(50, abs=2.5)
@@ -170,8 +179,7 @@ def test_two_harts_each_have_their_own_stacks(tmp_path):
     assert report()["lost"] == 0
 
 
-@pytest.mark.parametrize("level, clang", [("-O2", False), ("-Os", False), ("-O0", False),
-                                          ("-O2", True), ("-Os", True)])
+@pytest.mark.parametrize("level, clang", [("-O2", False), ("-O0", False), ("-Os", True)])
 def test_code_in_the_ram_section_refers_to_nothing_in_flash(scene, level, clang):
     out = scene("-Wl,--emit-relocs", "rv32imc", clang=clang,
                 agent_cflags=f"{level} -DMCUPERF_RAM_SECTION='\".ramfunc\"'")

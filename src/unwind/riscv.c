@@ -259,8 +259,8 @@ static Instruction push_or_pop(guint code)
     guint list = bits(code, 7, 4);
     if (list < ONLY_RA || operation & 1)
         return simple(OP_TRAP);
-    Instruction out = transfer(operation == PUSH ? OP_STORE : OP_LOAD,
-                               operation > POP ? RISCV_PC : RA, SP, 0);
+    Instruction out =
+        transfer(operation == PUSH ? OP_STORE : OP_LOAD, operation > POP ? RISCV_PC : RA, SP, 0);
     for (guint i = 0; i < (list == UP_TO_S11 ? 12 : list - ONLY_RA); i++)
         out.registers[out.register_count++] = (guint8)saved_register(i);
     gint32 saved = 4 * (gint32)out.register_count;
@@ -390,19 +390,12 @@ static void find_pointers(const Section *section, PointerVisitor visit, gpointer
     }
 }
 
-/* In vectored mode, mtvec points at a jump for each interrupt. Cores want it aligned. */
+/* A vector is a jump like any other, so a handler is known only by its mret. */
 static gboolean has_vector(const Section *section, guint32 interrupt, guint32 address)
 {
-    enum { ALIGNMENT = 64, FIRST_IRQ = 16 };
-    if (interrupt < FIRST_IRQ)
-        return FALSE;
-    for (guint64 offset = (0 - section->start) % ALIGNMENT + 4 * (guint64)(interrupt - FIRST_IRQ);
-         offset < cursor_left(&section->bytes); offset += ALIGNMENT) {
-        Instruction entry =
-            decode(cursor_slice(section->bytes, offset, 4), (guint32)(section->start + offset));
-        if (entry.kind == OP_BRANCH && entry.size == 4 && entry.target == address)
-            return TRUE;
-    }
+    (void)section;
+    (void)interrupt;
+    (void)address;
     return FALSE;
 }
 
@@ -426,7 +419,7 @@ static const Architecture *variant_for(Object *object)
     Cursor attributes = object_read_section(object, ".riscv.attributes");
     while (cursor_left(&attributes) && !attributes.overrun) {
         const char *text = cursor_string(&attributes);
-        if (text && g_regex_match_simple("rv32(?!.*_zcm[pt]).*_d\\d", text, 0, 0))
+        if (text && g_regex_match_simple("rv32(?!.*_zcm[pt]).*_d\\d", text, G_REGEX_RAW, 0))
             return &with_zcd;
     }
     return NULL;

@@ -44,8 +44,8 @@ LOST_WHILE_WAITING(lost_integers, INTEGERS "li x\\n, \\n\n .endr\n",
                    INTEGERS "mv s0, x\\n\n" COUNT_UNLESS("\\n") ".endr\n")
 LOST_WHILE_WAITING(lost_floats,
                    FLOATS "li s0, \\n + 1\n fcvt." FORMAT ".w f\\n, s0\n .endr\n fsflagsi 5\n",
-                   "frcsr s0\n" COUNT_UNLESS("5") FLOATS "fcvt.w." FORMAT " s0, f\\n\n"
-                   COUNT_UNLESS("(\\n + 1)") ".endr\n")
+                   "frcsr s0\n" COUNT_UNLESS("5") FLOATS
+                   "fcvt.w." FORMAT " s0, f\\n\n" COUNT_UNLESS("(\\n + 1)") ".endr\n")
 
 int main(void)
 {

@@ -4,6 +4,14 @@
 BURNER(inside)
 BURNER(outside)
 
+/* A trap's frame has the registers by their numbers, and mepc in place of x0. */
+#define EACH_SAVED ".irp n, 1,5,6,7,8,10,11,12,13,14,15,16,17,28,29,30,31\n"
+#define SAVE                                                                                       \
+    "addi sp, sp, -128\n" EACH_SAVED "sw x\\n, 4*\\n(sp)\n .endr\n csrr t0, mepc\n sw t0, (sp)\n"
+#define RESTORE                                                                                    \
+    "lw t0, (sp)\n csrw mepc, t0\n" EACH_SAVED "lw x\\n, 4*\\n(sp)\n .endr\n"                      \
+    "addi sp, sp, 128\n mret"
+
 #if defined(NESTED) || defined(PLAIN_TRAP)
 BURNER(innermost)
 
@@ -85,7 +93,7 @@ IN_ASSEMBLY(run_task, "addi sp, sp, -16\n sw ra, 12(sp)\n sw s0, 8(sp)\n mv s0, 
 
 #elif defined(SDK)
 /* Linked as the timer's handler. Like an SDK's, it saves the registers and moves to a stack of its
- * own, where C finds them by their numbers. */
+ * own. */
 __attribute__((used, aligned(16))) static uint32_t interrupt_stack[256];
 
 __attribute__((used)) static void sdk_dispatch(const uint32_t *frame)
@@ -93,11 +101,19 @@ __attribute__((used)) static void sdk_dispatch(const uint32_t *frame)
     mcuperf_riscv_sample(frame[0], frame[1], (uintptr_t)(frame + 32), frame[8], 0);
 }
 
-#define EACH_SAVED(operation)                                                                      \
-    ".irp n, 1,5,6,7,8,10,11,12,13,14,15,16,17,28,29,30,31\n" operation " x\\n, 4*\\n(sp)\n.endr\n"
-IN_ASSEMBLY(sdk_trap, "addi sp, sp, -128\n" EACH_SAVED("sw")
-            "csrr t0, mepc\n sw t0, (sp)\n mv s0, sp\n mv a0, sp\n la sp, interrupt_stack + 1024\n"
-            "call sdk_dispatch\n mv sp, s0\n" EACH_SAVED("lw") "addi sp, sp, 128\n mret")
+IN_ASSEMBLY(sdk_trap, SAVE "mv s0, sp\n mv a0, sp\n la sp, interrupt_stack + 1024\n"
+                           "call sdk_dispatch\n mv sp, s0\n" RESTORE)
+
+#elif defined(SHARED_EXIT)
+/* It saves ra as any function does, and has no mret of its own. */
+IN_ASSEMBLY(trap_exit, RESTORE)
+__asm__(".globl Software_Handler\n .type Software_Handler, @function\n Software_Handler:\n" SAVE
+        "li a0, 0\n call board_set_software_interrupt\n csrr s0, mstatus\n csrsi mstatus, 8\n"
+        "li a0, 8000\n call inside\n csrw mstatus, s0\n j trap_exit\n"
+        ".size Software_Handler, . - Software_Handler");
+
+/* The interrupt comes while ra follows a call through a pointer, which can lead anywhere. */
+static void (*volatile raise_interrupt)(bool) = board_set_software_interrupt;
 
 #elif defined(LOOKALIKES)
 /* The end of this sw, with the c.jal, reads as a jalr. The c.fsdsp reads as a cm.push. */
@@ -105,6 +121,14 @@ IN_ASSEMBLY(lookalikes, "addi sp, sp, -64\n sw ra, 60(sp)\n c.fsdsp fs2, 48(sp)\
                         ".option push\n .option norvc\n sw a4, 0(a5)\n .option pop\n c.jal near\n"
                         "lw ra, 60(sp)\n addi sp, sp, 64\n ret\n")
 IN_ASSEMBLY(near, "li a0, 8000000\n 1: addi a0, a0, -1\n bnez a0, 1b\n ret")
+
+#elif defined(OUTLINED)
+/* As Clang outlines. Within the piece, ra is left from a call through a pointer. */
+IN_ASSEMBLY(piece, ".rept 40\n addi a0, a0, 1\n .endr\n jr t0")
+IN_ASSEMBLY(has_piece, "addi sp, sp, -16\n sw ra, 12(sp)\n sw s0, 8(sp)\n li s0, 10000\n"
+                       "1: li a0, 400\n la a1, inside\n jalr a1\n .rept 8\n jal t0, piece\n .endr\n"
+                       "addi s0, s0, -1\n bnez s0, 1b\n"
+                       "lw s0, 8(sp)\n lw ra, 12(sp)\n addi sp, sp, 16\n ret")
 
 #elif defined(TWO_HARTS)
 static uint32_t second_stack[512] __attribute__((aligned(16)));
@@ -141,10 +165,15 @@ int main(void)
         outside(8000);
         board_set_software_interrupt(true);
     }
+#elif defined(SHARED_EXIT)
+    for (int i = 0; i < 2000; i++)
+        raise_interrupt(true);
 #elif defined(TASK)
     run_task();
 #elif defined(LOOKALIKES)
     lookalikes();
+#elif defined(OUTLINED)
+    has_piece();
 #elif defined(TWO_HARTS)
     mcuperf_stop();
     board_start_second_hart(second_main, second_stack + 512);

@@ -40,13 +40,16 @@ __attribute__((used)) static void emulate(uint32_t *x)
         x[A0] = 0;
 }
 
-#define EACH_REGISTER(operation)                                                                   \
-    ".set n, 3\n .rept 29\n .altmacro\n one " operation ", %n\n .set n, n + 1\n .endr\n"
-__asm__(".macro one operation, n\n \\operation x\\n, 4 * \\n(sp)\n .endm\n"
-        ".globl Exception_Handler\n .type Exception_Handler, @function\n"
-        "Exception_Handler: addi sp, sp, -256\n sw ra, 4(sp)\n" EACH_REGISTER("sw")
+#define EACH_BUT_SP                                                                                \
+    ".irp n, 1,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+#define SAVE EACH_BUT_SP "sw x\\n, 4*\\n(sp)\n .endr\n"
+#define RESTORE EACH_BUT_SP "lw x\\n, 4*\\n(sp)\n .endr\n"
+
+/* Its frame leaves room above for what is pushed. */
+__asm__(".globl Exception_Handler\n .type Exception_Handler, @function\n"
+        "Exception_Handler: addi sp, sp, -256\n" SAVE
         "csrr t0, mepc\n sw t0, (sp)\n addi t0, sp, 256\n sw t0, 8(sp)\n mv a0, sp\n call emulate\n"
-        "lw t0, (sp)\n csrw mepc, t0\n lw ra, 4(sp)\n" EACH_REGISTER("lw") "lw sp, 8(sp)\n mret\n"
+        "lw t0, (sp)\n csrw mepc, t0\n" RESTORE "lw sp, 8(sp)\n mret\n"
         ".size Exception_Handler, . - Exception_Handler");
 
 int main(void)

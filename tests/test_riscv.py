@@ -131,7 +131,8 @@ def test_a_handler_that_jumps_to_a_shared_mret_is_a_root_too(scene):
 @pytest.mark.parametrize("flags, stacks", [("-DMASKED", "0"), ("-DMASKED", "1"),
                                            ("-DPLAIN_TRAP", "1")])
 def test_critical_sections_and_traps_that_do_not_nest_are_masked_time(scene, flags, stacks):
-    shares = column(report("-i", scene(flags, stacks=stacks, hz=3000) / "mcuperf.data"), "self_percent")
+    out = scene(flags, stacks=stacks, hz=3000)
+    shares = column(report("-i", out / "mcuperf.data"), "self_percent")
     assert "inside" not in shares
     assert shares[judge.MASKED] == pytest.approx(50, abs=2.5)
     assert shares["outside"] == pytest.approx(50, abs=2.5)

@@ -51,6 +51,18 @@ MCUPERF_INLINE unsigned mcuperf_plain_log2(uint32_t value)
     return position;
 }
 
+/* The return addresses in one code range. A count of 0 ends a list. */
+typedef struct {
+    uint32_t lowest, count, first_site;
+} mcuperf_window_t;
+
+/* Where a port's search may find return addresses. */
+typedef struct {
+    bool also_outside;      /* there can be candidates outside the first window */
+    uint32_t lowest, bytes; /* from the lowest of all the windows to the highest */
+    mcuperf_window_t windows[MCUPERF_CODE_RANGES + 1];
+} mcuperf_code_t;
+
 /* What a port's search for return addresses gives when it stops without one. */
 #define MCUPERF_PORT_NO_RETURN ((uint32_t)-4)
 

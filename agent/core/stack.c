@@ -12,18 +12,13 @@
 /* A stack pointer further than this below the default top is taken to be in some other RAM. */
 #define DEFAULT_TOP_REACH_BYTES 0x10000U
 
-/* The return addresses in one code range. A count of 0 ends the list. */
-typedef struct {
-    uint32_t lowest, count, first_site;
-} window_t;
-
 typedef struct {
     mcuperf_agent_t *agent;
 
     /* For the sample in hand. */
     bool in_handler, with_pointers;
-    bool every_word, every_range; /* whether candidates can be even, or outside the first range */
-    bool is_cut;                  /* the stack goes on above `top` */
+    bool every_word; /* whether candidates can be even */
+    bool is_cut;     /* the stack goes on above `top` */
     const uint32_t *sp, *top;
     uint32_t end;  /* the last token, less its position */
     uint32_t bits; /* not yet in the ring */
@@ -32,7 +27,7 @@ typedef struct {
 
     unsigned site_bits;
     uint32_t scan_bytes;
-    window_t windows[MCUPERF_CODE_RANGES + 1];
+    mcuperf_code_t code;
     uint32_t multiplier;
     wire_predictor_t predictor;
 } coder_t;
@@ -49,19 +44,26 @@ MCUPERF_COLD void mcuperf_stack_init(mcuperf_agent_t *agent)
     const mcuperf_config_t *config = agent->config;
     coder_t *coder = coder_of(agent);
     coder->agent = agent;
-    window_t *window = coder->windows;
+    mcuperf_window_t *window = coder->code.windows;
     uint32_t sites = WIRE_SITE_CODE;
+    uint32_t lowest = UINT32_MAX;
+    uint32_t highest = 0;
     for (unsigned i = 0; i < MCUPERF_CODE_RANGES; i++) {
         uint32_t steps = mcuperf_range_bytes(&config->code[i]) >> MCUPERF_PORT_CODE_SHIFT;
         if (steps >= CALL_STEPS) {
             window->lowest = mcuperf_range_start(&config->code[i]) + MCUPERF_PORT_CALL_DISTANCE;
             window->count = steps + 1 - CALL_STEPS; /* the whole call must be in the range */
             window->first_site = sites;
+            uint32_t last = window->lowest + ((window->count - 1) << MCUPERF_PORT_CODE_SHIFT);
+            lowest = window->lowest < lowest ? window->lowest : lowest;
+            highest = last > highest ? last : highest;
             window++;
         }
         sites += steps;
     }
     window->count = 0;
+    coder->code.lowest = lowest;
+    coder->code.bytes = highest + 1 - lowest;
     coder->site_bits = mcuperf_port_log2(sites - 1) + 1;
     coder->scan_bytes = config->scan_limit ? config->scan_limit : DEFAULT_SCAN_BYTES;
     if (coder->scan_bytes > 4 * WIRE_MAX_SCAN_WORDS)
@@ -134,7 +136,7 @@ MCUPERF_INLINE void put_surprise(coder_t *coder, uint32_t token, uint32_t previo
 /* The site of `word` if it can be a return address, else WIRE_SITE_NONE. */
 static MCUPERF_IN_RAM MCUPERF_NOINLINE uint32_t return_site(const coder_t *coder, uint32_t word)
 {
-    for (const window_t *window = coder->windows; window->count; window++) {
+    for (const mcuperf_window_t *window = coder->code.windows; window->count; window++) {
         uint32_t index = (word - window->lowest) >> MCUPERF_PORT_CODE_SHIFT;
         if (index < window->count)
             return mcuperf_port_may_return(word) && mcuperf_port_follows_call(word)
@@ -214,8 +216,8 @@ MCUPERF_INLINE uint32_t skip_guessed(coder_t *coder, walk_t *walk)
 {
     for (;;) {
         uint32_t distance =
-            mcuperf_port_next_return(&walk->slot, walk->floor, coder->windows[0].lowest,
-                                     coder->windows[0].count, &coder->every_range);
+            mcuperf_port_next_return(&walk->slot, walk->floor, coder->code.windows[0].lowest,
+                                     coder->code.windows[0].count, &coder->code);
         /* MCUPERF_PORT_NO_RETURN gives a site that is not in use, so it is never guessed. */
         uint32_t token = (distance << (WIRE_TOKEN_SITE_SHIFT - MCUPERF_PORT_CODE_SHIFT)) +
                          FIRST_CODE_TOKEN + position_of(walk, walk->slot);
@@ -306,7 +308,7 @@ MCUPERF_IN_RAM void mcuperf_stack_put(mcuperf_agent_t *agent, const mcuperf_regi
     coder->in_handler = registers->in_handler;
     coder->with_pointers = mcuperf_detail(agent->settings) == MCUPERF_STACKS_AND_FRAME_POINTERS;
     coder->every_word = coder->with_pointers | registers->has_even_return;
-    coder->every_range = coder->in_handler | (coder->windows[1].count != 0);
+    coder->code.also_outside = coder->in_handler | (coder->code.windows[1].count != 0);
 
     uintptr_t sp = (uintptr_t)registers->sp;
     uintptr_t top = 0;

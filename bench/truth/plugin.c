@@ -163,6 +163,8 @@ static void executing(unsigned cpu, void *data)
     const Instruction *last = now.last;
     if (takes_exception(here)) {
         begin_context(here);
+    } else if (!last) {
+        return; /* QEMU's own code runs before some boards' */
     } else if (last->flow != STRAIGHT || last->function != here->function || now.samples) {
         follow(here);
         if (here->enters == START || here->enters == STOP)

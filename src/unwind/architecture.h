@@ -8,30 +8,33 @@
 enum { MAX_REGISTERS = 33, MAX_TRANSFER = 16 };
 
 typedef enum {
-    OP_OTHER,         /* only `clobbers` matters */
-    OP_NOP,           /* may be padding */
-    OP_CONSTANT,      /* rd = value */
-    OP_LITERAL,       /* rd = the word at `target` */
-    OP_ADD,           /* rd = rn + value */
-    OP_ADD_REGISTER,  /* rd = rn + value * rm */
-    OP_MULTIPLY,      /* rd = rn * value */
-    OP_ALIGN_8,       /* rd = rn & ~7 */
-    OP_LOAD,          /* `registers` from rn + value upward; then rn += writeback */
-    OP_STORE,         /* likewise */
-    OP_GUARD,         /* the next `guarded` instructions depend on one condition */
-    OP_BRANCH,        /* to `target` */
-    OP_BRANCH_IF,     /* to `target`, or on */
-    OP_CALL,          /* of `target` */
-    OP_CALL_REGISTER, /* of rn */
-    OP_JUMP_REGISTER, /* to rn */
-    OP_JUMP_TABLE,    /* to somewhere in the same function */
-    OP_LEAVE_HANDLER, /* returns from an interrupt or an exception, as Cortex-M has no need to */
-    OP_TRAP,          /* does not go on */
+    OP_OTHER,        /* only `clobbers` matters */
+    OP_NOP,          /* may be padding */
+    OP_CONSTANT,     /* rd = value */
+    OP_LITERAL,      /* rd = the word at `target` */
+    OP_ADD,          /* rd = rn + value */
+    OP_ADD_REGISTER, /* rd = rn + value * rm */
+    OP_MULTIPLY,     /* rd = rn * value */
+    OP_ALIGN_8,      /* rd = rn & ~7 */
+    OP_LOAD,         /* `registers` from rn + value upward; then rn += writeback */
+    OP_STORE,        /* likewise */
+    /* Only those from here on say what runs next. */
+    OP_GUARD,          /* the next `guarded` instructions depend on one condition */
+    OP_BRANCH,         /* to `target` */
+    OP_BRANCH_IF,      /* to `target`, or on */
+    OP_CALL,           /* of `target` */
+    OP_CALL_REGISTER,  /* of rn */
+    OP_CALL_MILLICODE, /* of `target`, with rd as its link: see millicode.h */
+    OP_JUMP_REGISTER,  /* to rn */
+    OP_JUMP_TABLE,     /* to somewhere in the same function */
+    OP_LEAVE_HANDLER,  /* returns from an interrupt or an exception, as Cortex-M has no need to */
+    OP_TRAP,           /* does not go on */
 } Operation;
 
 typedef struct {
     Operation kind;
     guint size;
+    guint second; /* where two were decoded as one, the offset of the later */
     guint rd, rn, rm;
     gint32 value, writeback;
     guint32 target;
@@ -45,10 +48,11 @@ typedef struct {
 
 typedef void (*PointerVisitor)(guint32 address, gpointer context);
 
-typedef struct {
+typedef struct Architecture {
     guint step;             /* instructions start at multiples of this */
     guint longest_call;     /* in bytes */
     guint sp, fp, link, pc; /* DWARF's numbers. The PC comes after all other registers */
+    guint millicode_link;   /* 0 if it has no millicode */
     guint32 changed_by_calls;
     guint32 pointer_flags; /* the bits of a pointer to code that are no part of its address */
     /* Starts the names of routines that return to a case of their caller's switch; or NULL. */
@@ -60,6 +64,8 @@ typedef struct {
     void (*find_pointers)(const Section *section, PointerVisitor visit, gpointer context);
     /* Whether the section has a table of vectors that sends `interrupt` to `address`. */
     gboolean (*has_vector)(const Section *section, guint32 interrupt, guint32 address);
+    /* Gives another Architecture if the file needs one, else NULL. It may itself be NULL. */
+    const struct Architecture *(*variant_for)(Object *object);
 } Architecture;
 
 static inline gboolean architecture_is_switch_helper(const Architecture *architecture,

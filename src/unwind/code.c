@@ -1,6 +1,7 @@
 #include "unwind/code.h"
 
 #include "unwind/flow.h"
+#include "unwind/millicode.h"
 #include "unwind/unnamed.h"
 #include "util/map.h"
 
@@ -19,6 +20,11 @@ struct Code {
 Code *code_new(const Architecture *architecture, const Images *images)
 {
     Code *self = g_new(Code, 1);
+    for (guint i = 0; i < images->all->len && architecture->variant_for; i++) {
+        const Architecture *variant =
+            architecture->variant_for(((Image *)images->all->pdata[i])->code);
+        architecture = variant ? variant : architecture;
+    }
     *self = (Code){architecture, images};
     return self;
 }
@@ -106,8 +112,10 @@ static FrameShape shape_at(Code *self, Image *image, const Function *function, g
     if (!function)
         return shape;
     gboolean is_root = shape.is_root || function->start == image->names->entry;
-    if (!starts_with_frame(self, image, function) && !image_bytes_at(image, address).overrun) {
-        const FrameShape *shapes = flow_of(self, image, function)->shapes;
+    const Flow *flow = flow_of(self, image, function);
+    if ((flow->undoes_frame || !starts_with_frame(self, image, function)) &&
+        !image_bytes_at(image, address).overrun) {
+        const FrameShape *shapes = flow->shapes;
         FrameShape found = shapes ? shapes[(address - function->start) / self->architecture->step]
                                   : (FrameShape){0};
         gboolean lost_track = found.sp_depth == DEPTH_UNKNOWN && found.fp_depth == DEPTH_UNKNOWN &&
@@ -116,7 +124,8 @@ static FrameShape shape_at(Code *self, Image *image, const Function *function, g
             shape = found;
     }
     shape.is_root = is_root;
-    shape.is_handler = flow_of(self, image, function)->is_handler;
+    shape.is_handler = flow->is_handler;
+    shape.is_millicode = flow->is_millicode;
     return shape;
 }
 
@@ -140,6 +149,15 @@ const CodeSite *code_site(Code *self, guint64 address)
     return site;
 }
 
+static gboolean is_on_a_path(Code *self, const Image *image, guint64 address)
+{
+    const Function *function = function_at(self, image, address);
+    const FrameShape *shapes = function ? flow_of(self, image, function)->shapes : NULL;
+    return shapes && shapes[(address - function->start) / self->architecture->step].known;
+}
+
+/* The end of one instruction and a short call can look like a long call, and the other way round.
+ */
 static const CodeSite *find_call_before(Code *self, guint64 end)
 {
     const Architecture *architecture = self->architecture;
@@ -148,14 +166,16 @@ static const CodeSite *find_call_before(Code *self, guint64 end)
     if (!image ||
         image_bytes_at(image, last).overrun) /* the agent saw the call, though we cannot */
         return code_site(self, last);
+    guint found = 0;
     for (guint size = architecture->step; size <= architecture->longest_call;
          size += architecture->step) {
         Instruction before = architecture->decode(image_bytes_at(image, end - size), 0);
         if ((before.kind == OP_CALL || before.kind == OP_CALL_REGISTER) && before.size == size &&
-            !symbols_mark_data(image->symbols, end - size))
-            return code_site(self, end - size);
+            !symbols_mark_data(image->symbols, end - size) &&
+            (!found || is_on_a_path(self, image, end - size)))
+            found = size;
     }
-    return NULL;
+    return found ? code_site(self, end - found) : NULL;
 }
 
 const CodeSite *code_call_before(Code *self, guint64 return_address)
@@ -208,7 +228,8 @@ static gboolean follow_tail_calls(Code *self, guint64 address, GHashTable *reach
         blind |= !function || image_bytes_at(image, exit.address).overrun;
         /* Its frames were worked out from an empty stack, so they do not hold on this way in. */
         if (!function || (exit.with_frame && exit.address == function->start &&
-                          !starts_with_frame(self, image, function)))
+                          !starts_with_frame(self, image, function) &&
+                          !flow_of(self, image, function)->undoes_frame))
             continue;
         if (g_hash_table_add(reached, (gpointer)function)) {
             const Flow *flow = flow_of(self, image, function);
@@ -217,6 +238,31 @@ static gboolean follow_tail_calls(Code *self, guint64 address, GHashTable *reach
         }
     }
     return blind;
+}
+
+const CodeSite *code_millicode_caller(Code *self, const CodeSite *site, const CodeSite *call,
+                                      gint32 *depth)
+{
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    if (!call->is_direct_call || follow_tail_calls(self, call->callee, reached))
+        return NULL;
+    const CodeSite *found = NULL;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, reached);
+    for (gpointer key = NULL; g_hash_table_iter_next(&each, &key, NULL);) {
+        const Function *function = key;
+        const Image *image = images_find(self->images, function->start);
+        GArray *prologues = flow_of(self, image, function)->prologues;
+        for (guint i = 0; i < prologues->len; i++) {
+            guint32 prologue = g_array_index(prologues, guint32, i);
+            if (!millicode_passes(self->architecture, image, prologue, site->address, depth))
+                continue;
+            if (found && found->address != prologue)
+                return NULL;
+            found = code_site(self, prologue);
+        }
+    }
+    return found;
 }
 
 typedef struct {

@@ -26,6 +26,11 @@ const CodeSite *code_site(Code *code, guint64 address);
 /* The call that returns to `return_address`. NULL if the image shows that none does. */
 const CodeSite *code_call_before(Code *code, guint64 return_address);
 
+/* The call that led into the millicode at `site`, in the function that `call` led to; NULL unless
+ * that is certain. Sets `depth` to what the millicode has taken from the stack so far. */
+const CodeSite *code_millicode_caller(Code *code, const CodeSite *site, const CodeSite *call,
+                                      gint32 *depth);
+
 /* Whether a table of vectors in the images makes `function`, which may be NULL, the handler. */
 gboolean code_handles(Code *code, const Function *function, guint32 interrupt);
 

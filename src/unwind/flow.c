@@ -1,6 +1,6 @@
 #include "unwind/flow.h"
 
-#include "unwind/state.h"
+#include "unwind/millicode.h"
 
 /* Larger than any real function; it bounds the memory that a damaged symbol can ask for. */
 enum { MAX_FUNCTION_BYTES = 1 << 20 };
@@ -21,6 +21,7 @@ typedef struct {
     gboolean never_returns; /* said of the call that ends here */
     gboolean is_data;       /* an instruction reads it */
     gboolean may_be_table;  /* nothing says where exactly a table of cases ends */
+    gboolean is_within;     /* two instructions that were decoded as one */
     guint32 after_call;     /* as in the first path to come here */
     FrameState state;
 } Point;
@@ -73,8 +74,22 @@ static void note_data(Survey *self, const Instruction *instruction)
     }
 }
 
+/* Handlers in assembly often share the code that restores the registers. */
+static gboolean ends_handler(const Survey *self, guint32 address)
+{
+    enum { MOST_INSTRUCTIONS = 128 };
+    for (guint count = 0; count < MOST_INSTRUCTIONS; count++) {
+        Instruction next = decode_at(self, address);
+        if (next.kind >= OP_GUARD && next.kind != OP_BRANCH_IF)
+            return next.kind == OP_LEAVE_HANDLER;
+        address += next.size;
+    }
+    return FALSE;
+}
+
 static void leave(Survey *self, const FrameState *state, guint32 target)
 {
+    self->flow->is_handler |= !state_is_frameless(state) && ends_handler(self, target);
     Exit exit = {target, state_sp(state).kind == HELD_STACK && !state_is_frameless(state)};
     g_array_append_val(self->flow->exits, exit);
 }
@@ -160,6 +175,20 @@ static void call(Survey *self, const Instruction *instruction, Path *path)
         g_array_append_val(self->doubtful, *path);
 }
 
+/* Returns whether the path goes on behind the call. */
+static gboolean call_millicode(Survey *self, const Instruction *instruction, Path *path)
+{
+    gboolean was_saved = path->state.return_slot != 0;
+    if (!millicode_call(&path->state, self->image, instruction)) {
+        self->flow->has_blind_exit = TRUE;
+        return FALSE;
+    }
+    guint32 address = path->address - instruction->size;
+    if (!was_saved && path->state.return_slot)
+        g_array_append_val(self->flow->prologues, address);
+    return TRUE;
+}
+
 /* A task's endless loop need not keep its return address, so it can meet its own start without it.
  */
 static gboolean can_meet(const Point *point, const Path *path)
@@ -203,6 +232,9 @@ static gboolean step(Survey *self, Path *path)
 {
     Instruction instruction = decode_at(self, path->address);
     note_data(self, &instruction);
+    for (guint32 at = instruction.second; at && is_inside(self, path->address + at);
+         at -= self->architecture->step)
+        point_at(self, path->address + at)->is_within = TRUE;
     gboolean skipped = path->guarded && path->skipped & 1;
     path->guarded -= path->guarded ? 1 : 0;
     path->skipped >>= 1;
@@ -237,6 +269,8 @@ static gboolean step(Survey *self, Path *path)
     case OP_CALL_REGISTER:
         call(self, &instruction, path);
         return FALSE;
+    case OP_CALL_MILLICODE:
+        return call_millicode(self, &instruction, path);
     case OP_JUMP_TABLE:
         jump_through_table(self, &path->state);
         return FALSE;
@@ -302,10 +336,13 @@ static void survey(Survey *self, gsize count)
     g_array_set_size(self->certain, 0);
     g_array_set_size(self->doubtful, 0);
     g_array_set_size(self->flow->exits, 0);
+    g_array_set_size(self->flow->prologues, 0);
     self->flow->has_blind_exit = self->has_table = self->has_frameless_jump = FALSE;
     self->progress = GOING;
 
     FrameState entry = state_on_entry(self->architecture);
+    self->flow->undoes_frame =
+        millicode_undoes_frame(&entry, self->image, (guint32)self->function->start);
     branch(self, &entry, (guint32)self->function->start);
     follow_all(self);
     if (self->has_frameless_jump && !self->has_table && self->function->is_sized)
@@ -318,6 +355,8 @@ static Flow *find_flow(const Architecture *architecture, const Image *image,
 {
     Flow *flow = g_new0(Flow, 1);
     flow->exits = g_array_new(FALSE, FALSE, sizeof(Exit));
+    flow->prologues = g_array_new(FALSE, FALSE, sizeof(guint32));
+    flow->is_millicode = millicode_starts_at(architecture, image, (guint32)function->start);
     flow->has_blind_exit = TRUE;
     if (function->end - function->start > MAX_FUNCTION_BYTES || function->end > G_MAXUINT32)
         return flow;
@@ -338,6 +377,8 @@ static Flow *find_flow(const Architecture *architecture, const Image *image,
     flow->shapes = g_new0(FrameShape, count);
     const Function *last = function;
     for (gsize i = 0; i < count; i++) {
+        if (points[i].is_within)
+            flow->shapes[i] = flow->shapes[i - 1];
         if (!points[i].reached)
             continue;
         flow->shapes[i] = state_shape(&points[i].state);
@@ -361,5 +402,6 @@ void flow_free(Flow *flow)
 {
     g_free(flow->shapes);
     g_array_unref(flow->exits);
+    g_array_unref(flow->prologues);
     g_free(flow);
 }

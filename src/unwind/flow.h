@@ -20,9 +20,12 @@ typedef struct {
      * contradict one another, as they can in assembly. */
     FrameShape *shapes;
     GArray *exits;
+    GArray *prologues;       /* the addresses of calls of millicode that saves its return address */
     gboolean has_blind_exit; /* it may also jump through a pointer */
     gboolean is_handler;     /* it returns from an interrupt, so no call leads to it */
     gboolean moves_stack;    /* it returns with another stack pointer than it was called with */
+    gboolean is_millicode;   /* it returns through the millicode link */
+    gboolean undoes_frame;   /* it is millicode that functions end by jumping to */
 } Flow;
 
 Flow *flow_new(const Architecture *architecture, const Image *image, const Function *function);

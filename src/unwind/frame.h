@@ -17,10 +17,11 @@ typedef struct {
 
 typedef struct {
     gboolean known;
-    gboolean is_root;    /* nothing calls it */
-    gboolean is_handler; /* only an interrupt does */
-    gint32 sp_depth;     /* unknown after alloca() or a variable-length array */
-    gint32 fp_depth;     /* known while the frame pointer's register points into this frame */
+    gboolean is_root;      /* nothing calls it */
+    gboolean is_handler;   /* only an interrupt does */
+    gboolean is_millicode; /* the link register is its caller's */
+    gint32 sp_depth;       /* unknown after alloca() or a variable-length array */
+    gint32 fp_depth;       /* known while the frame pointer's register points into this frame */
     Kept return_address, callers_fp;
     gint32 saved_depth; /* the caller's registers fill the frame from its return address to here */
 } FrameShape;

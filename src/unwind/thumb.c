@@ -1,45 +1,8 @@
 /* Thumb, as the Cortex-M cores run it. The groups of encodings are those of the Armv7-M
  * Architecture Reference Manual, A5.2 and A5.3. */
-#include "unwind/architecture.h"
+#include "unwind/decoding.h"
 
 enum { THUMB_FP = 7, THUMB_SP = 13, THUMB_LR = 14, THUMB_PC = 15 };
-
-static guint bits(guint32 code, guint high, guint low)
-{
-    return code >> low & ((2U << (high - low)) - 1);
-}
-
-static guint32 sign_extend(guint32 value, guint width)
-{
-    guint32 sign = 1U << (width - 1);
-    return (value ^ sign) - sign;
-}
-
-static Instruction simple(Operation kind)
-{
-    return (Instruction){.kind = kind};
-}
-
-static Instruction clobber(guint rd)
-{
-    return (Instruction){.kind = OP_OTHER, .clobbers = 1U << rd};
-}
-
-static Instruction clobber_two(guint first, guint second)
-{
-    return (Instruction){.kind = OP_OTHER, .clobbers = 1U << first | 1U << second};
-}
-
-static Instruction compute(Operation kind, guint rd, guint rn, guint32 value)
-{
-    return (Instruction){.kind = kind, .rd = rd, .rn = rn, .value = (gint32)value};
-}
-
-static Instruction add_register(guint rd, guint rn, guint rm, gboolean subtract)
-{
-    return (Instruction){
-        .kind = OP_ADD_REGISTER, .rd = rd, .rn = rn, .rm = rm, .value = subtract ? -1 : 1};
-}
 
 static Instruction go(Operation kind, guint32 address, guint32 offset)
 {

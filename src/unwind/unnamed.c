@@ -50,7 +50,7 @@ static void visit_code(Sweep *self, Visitor visit)
 static void note_call(Sweep *self, guint64 address, const Instruction *instruction)
 {
     if (instruction &&
-        (instruction->kind == OP_CALL ||
+        (instruction->kind == OP_CALL || instruction->kind == OP_CALL_MILLICODE ||
          (instruction->kind == OP_BRANCH && symbols_function_at(self->image->symbols, address))))
         g_hash_table_add(self->called, GUINT_TO_POINTER(instruction->target));
 }
@@ -68,8 +68,28 @@ static gboolean moves_register(const Instruction *instruction, Operation kind, g
 
 static gboolean saves_link(const Sweep *self, const Instruction *instruction)
 {
-    return instruction->writeback < 0 &&
-           moves_register(instruction, OP_STORE, self->architecture->link);
+    const Architecture *architecture = self->architecture;
+    /* Without a push, a prologue starts by making room, or has millicode do that. */
+    if (architecture->millicode_link &&
+        (instruction->kind == OP_CALL_MILLICODE ||
+         (instruction->kind == OP_ADD && instruction->rd == architecture->sp &&
+          instruction->rn == architecture->sp && instruction->value < 0)))
+        return TRUE;
+    return instruction->writeback < 0 && moves_register(instruction, OP_STORE, architecture->link);
+}
+
+/* Where a prologue is ordinary instructions, compilers put others before it. */
+static gboolean saves_link_soon(const Sweep *self, guint64 address)
+{
+    enum { SOON = 8 };
+    for (guint count = 0; self->architecture->millicode_link && count < SOON; count++) {
+        Instruction next =
+            self->architecture->decode(image_bytes_at(self->image, address), (guint32)address);
+        if (saves_link(self, &next) || next.kind >= OP_GUARD)
+            return saves_link(self, &next);
+        address += next.size;
+    }
+    return FALSE;
 }
 
 static gboolean starts_function(const Sweep *self, guint64 address, const Instruction *instruction)
@@ -81,6 +101,9 @@ static gboolean starts_function(const Sweep *self, guint64 address, const Instru
     /* Assembly can call a place within itself, and Thumb-1 has no other long jump. */
     if (self->is_open && address <= self->furthest_branch)
         return FALSE;
+    if ((self->has_stopped || self->has_just_called) && self->has_saved_link &&
+        instruction->kind != OP_NOP && saves_link_soon(self, address))
+        return TRUE;
     /* The cases of a switch also follow code that has stopped. */
     return is_called(self, address) ||
            (instruction->kind != OP_NOP &&
@@ -101,8 +124,9 @@ static void note_flow(Sweep *self, const Instruction *instruction)
     if (kind == OP_NOP)
         return;
     gboolean jumps = is_jump(instruction);
-    self->has_stopped = !self->guarded && (jumps || kind == OP_BRANCH || kind == OP_TRAP ||
-                                           moves_register(instruction, OP_LOAD, architecture->pc));
+    self->has_stopped = !self->guarded &&
+                        (jumps || kind == OP_LEAVE_HANDLER || kind == OP_BRANCH ||
+                         kind == OP_TRAP || moves_register(instruction, OP_LOAD, architecture->pc));
     self->has_just_called = kind == OP_CALL || kind == OP_CALL_REGISTER;
     self->has_saved_link |= saves_link(self, instruction);
     self->guarded = self->guarded ? self->guarded - 1 : instruction->guarded;

@@ -164,6 +164,20 @@ static gint64 frame_address(const Position *at)
     return NOWHERE;
 }
 
+/* The evidence lacks the millicode's own link, but the link register tells who can have called it.
+ */
+static Outcome leave_millicode(Walk *walk, Position *at)
+{
+    const Clue *link = &walk->evidence->link_register;
+    const CodeSite *call = at->innermost && link->kind == CLUE_RETURN
+                               ? code_call_before(walk->code, link->value)
+                               : NULL;
+    gint32 depth = 0;
+    at->site = call ? code_millicode_caller(walk->code, at->site, call, &depth) : NULL;
+    at->sp += depth;
+    return at->site ? GOES_ON : REFUTED;
+}
+
 /* Moves `at` to its caller. Where that takes trials, it appends all callers to `chain` instead. */
 static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *chain)
 {
@@ -171,6 +185,8 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
     const FrameShape *shape = &at->site->shape;
     Kept kept = shape->return_address;
     gint64 frame = shape->known ? frame_address(at) : NOWHERE;
+    if (shape->is_millicode)
+        return leave_millicode(walk, at);
     if (shape->is_handler && !shape->is_root)
         return STACK_COMPLETE;
     if (shape->is_root)

@@ -35,11 +35,11 @@ MCUPERF_INLINE bool mcuperf_port_is_exception_return(uint32_t word)
 
 /* Moves `*slot` down to the next odd word that is a return address from `lowest` to `lowest` +
  * 2 * (`count` - 1), and returns its distance from `lowest`. Returns MCUPERF_PORT_NO_RETURN if it
- * stops earlier: at an odd word outside that range, where `*also_outside` is set, or below `floor`,
+ * stops earlier: at an odd word outside that range, where `also_outside` is set, or below `floor`,
  * having read at most 8 words there. Most of a sample's time is spent here. */
 MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                  uint32_t lowest, uint32_t count,
-                                                 const bool *also_outside)
+                                                 const mcuperf_code_t *all)
 {
 #if __ARM_ARCH_ISA_THUMB == 2
     uint32_t word = 0;
@@ -80,7 +80,7 @@ MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const ui
             "6:"
             : [slot] "+r"(*slot), [word] "=&l"(word), [code] "=&l"(code), [distance] "=&r"(distance)
             : [floor] "r"(floor), [lowest] "r"(lowest), [count] "r"(count),
-              [also_outside] "m"(*also_outside)
+              [also_outside] "m"(all->also_outside)
             : "cc");
     return distance;
 #else
@@ -89,7 +89,7 @@ MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const ui
         if (!(word & 1))
             continue;
         if ((word - lowest) / 2 >= count) {
-            if (*also_outside)
+            if (all->also_outside)
                 break;
         } else if (mcuperf_port_follows_call(word)) {
             return word - lowest;

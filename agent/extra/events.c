@@ -90,6 +90,10 @@ static MCUPERF_IN_RAM MCUPERF_NOINLINE MCUPERF_COLD bool next_frame(unsigned cor
     mcuperf_events_t *events = &mcuperf_events[core];
     mcuperf_shared.send_more = send_frames;
     mcuperf_events_close(events);
+    uint32_t paused = agent->paused + agent->unsent_paused;
+    if (paused != events->paused) /* even if no hook was called meanwhile */
+        begin_gap(events);
+    events->paused = paused;
     /* A frame that follows a gap waits for half the ring. Scraps would say next to nothing. */
     if (room(events) < (events->in_gap ? MCUPERF_RING_BYTES / 2
                                        : OPENING_BYTES + MCUPERF_EVENT_BYTES + WIRE_TRAILER_BYTES))
@@ -130,10 +134,9 @@ MCUPERF_IN_RAM bool mcuperf_events_begin(unsigned core)
 {
     const mcuperf_agent_t *agent = &mcuperf_agents[core];
     mcuperf_events_t *events = &mcuperf_events[core];
-    if (!agent->clock || !agent->config->clock)
-        return false;
-    if (!agent->sampling) {
-        begin_gap(events);
+    if (!agent->sampling || !agent->clock || !agent->config->clock) {
+        if (!agent->ending)
+            begin_gap(events);
         return false;
     }
     events->now = agent->clock() - agent->epoch;

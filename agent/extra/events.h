@@ -22,6 +22,7 @@ typedef struct {
     uint32_t now, last;              /* the times of the event in hand and of the last record */
     uint32_t opened, wraps;          /* the time at which the frame was, in two halves */
     uint32_t opened_at, restated_at; /* the samples' totals of periods */
+    uint32_t paused;                 /* and of those paused */
     uint32_t events, dropped;        /* totals */
     uint32_t restatements;           /* a count, by which a writer sees that it must start again */
     mcuperf_ring_t ring;

@@ -59,10 +59,11 @@ MCUPERF_INLINE bool begin(unsigned core)
 static MCUPERF_IN_RAM uint32_t tend(mcuperf_agent_t *agent, uint32_t context)
 {
     mcuperf_events_t *events = &mcuperf_events[mcuperf_core_of(agent)];
-    if (mcuperf_events_are_due(mcuperf_core_of(agent)) && !events->is_locked) {
+    if (mcuperf_events_are_due(mcuperf_core_of(agent)) && agent->clock && !events->is_locked) {
         uint32_t saved = 0;
         unsigned core = mcuperf_events_lock(&saved);
-        if (!events->in_gap && begin(core))
+        bool has_room = !events->in_gap || events->ring.tail == events->ring.committed;
+        if (has_room && begin(core))
             mcuperf_events_put(events, WIRE_EVENT_TIME, 0);
         mcuperf_events_unlock(core, saved);
     }

@@ -6,18 +6,21 @@
 #include "cli/terminal.h"
 #include "util/error.h"
 #include "view/view.h"
+#include "view/waiting.h"
 
 #define TREE_LIMIT_PERCENT 0.5
 
 typedef struct {
     const char *name;
     void (*write)(const Report *report, GString *out);
+    void (*write_waiting)(const Waiting *waiting, GString *out);
 } Format;
 
 static const Format *find_format(const char *name, GError **error)
 {
-    static const Format formats[] = {
-        {"text", report_write_text}, {"csv", report_write_csv}, {"json", report_write_json}};
+    static const Format formats[] = {{"text", report_write_text, waiting_write_text},
+                                     {"csv", report_write_csv, waiting_write_csv},
+                                     {"json", report_write_json, waiting_write_json}};
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
         if (!name || g_ascii_strcasecmp(name, formats[i].name) == 0)
             return &formats[i];
@@ -68,6 +71,38 @@ static gboolean check_shape(const Profile *profile, GError **error)
     return profile->root.children->len > 0 || fail_to_find(profile, error);
 }
 
+/* CSV has no place for a summary. */
+static void move_to_stderr(GString *summary)
+{
+    (void)fputs(summary->str, stderr);
+    g_string_truncate(summary, 0);
+}
+
+/* `about_samples` says whether one of this command's own flags for those was given. */
+static gboolean report_waiting(InputOptions *input, gboolean about_samples, const Format *format,
+                               GError **error)
+{
+    if (about_samples || input->split_inlined || input->images || input->source_maps ||
+        input->force)
+        return fail_usage(error, "--waiting goes only with -i, --time and --format.");
+    Query query = {0};
+    if (!input_options_finish(input, &query, error))
+        return FALSE;
+    g_autoptr(Waiting) waiting = waiting_load(input->recordings, &query, error);
+    if (!waiting)
+        return FALSE;
+    say_all(waiting->warnings);
+    if (input->time && !waiting->rows->len)
+        say("no events lie in --time %s.", input->time);
+    g_autoptr(GString) out = g_string_new("");
+    if (format->write_waiting == waiting_write_csv) {
+        waiting_write_summary(waiting, out);
+        move_to_stderr(out);
+    }
+    format->write_waiting(waiting, out);
+    return write_result(out, NULL, error);
+}
+
 gboolean command_report(char **arguments, GError **error)
 {
     g_auto(InputOptions) input;
@@ -77,6 +112,7 @@ gboolean command_report(char **arguments, GError **error)
     g_autofree char *format_name = NULL;
     g_autofree char *limit_text = NULL;
     gboolean tree = FALSE;
+    gboolean waiting = FALSE;
     gboolean wide = FALSE;
     const GOptionEntry options[] = {
         {"by", 0, 0, G_OPTION_ARG_FILENAME, &keys,
@@ -84,6 +120,8 @@ gboolean command_report(char **arguments, GError **error)
         {"tree", 0, 0, G_OPTION_ARG_NONE, &tree, "Show the call tree", NULL},
         {"callers", 0, 0, G_OPTION_ARG_FILENAME, &callee, "Show who calls this function",
          "FUNCTION"},
+        {"waiting", 0, 0, G_OPTION_ARG_NONE, &waiting,
+         "Show how long each task ran, was ready and was blocked", NULL},
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "text (the default), csv or json",
          "FORMAT"},
         {"wide", 'w', 0, G_OPTION_ARG_NONE, &wide, "Do not shorten names to fit", NULL},
@@ -101,6 +139,8 @@ gboolean command_report(char **arguments, GError **error)
         !grouping_parse(&query.grouping, keys ? keys : "function", error) ||
         !(format = find_format(format_name, error)))
         return FALSE;
+    if (waiting)
+        return report_waiting(&input, keys || tree || callee || limit_text, format, error);
     if (tree && callee)
         return fail_usage(error, "--tree and --callers do not go together.");
     if (callee && !grouping_has(&query.grouping, KEY_FUNCTION))
@@ -115,10 +155,9 @@ gboolean command_report(char **arguments, GError **error)
     if (!profile || !check_shape(profile, error))
         return FALSE;
     g_autoptr(GString) out = g_string_new("");
-    if (format->write == report_write_csv) { /* CSV has no place for it */
+    if (format->write == report_write_csv) {
         report_write_summary(profile, out);
-        (void)fputs(out->str, stderr);
-        g_string_truncate(out, 0);
+        move_to_stderr(out);
     }
     g_autoptr(Report) report =
         report_new(profile, limit / 100, wide ? G_MAXINT : terminal_columns());

@@ -1,9 +1,10 @@
 /* The report as CSV (RFC 4180). */
 #include <string.h>
 
+#include "view/formats.h"
 #include "view/view.h"
 
-static void write_text(GString *out, const char *text)
+void csv_write_text(GString *out, const char *text)
 {
     g_autoptr(GString) field = g_string_new(text);
     /* A spreadsheet would run these as formulas. */
@@ -39,14 +40,14 @@ void report_write_csv(const Report *report, GString *out)
 
     for (guint i = 0; i < report->lines->len; i++) {
         const ReportLine *line = &g_array_index(report->lines, ReportLine, i);
-        write_text(out, line->row->name);
+        csv_write_text(out, line->row->name);
         g_string_append_printf(out, ",%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT, line->self->weight,
                                line->total->weight);
         write_share(out, &profile->census, line->self);
         write_share(out, &profile->census, line->total);
         for (guint key = 0; key < key_columns; key++) {
             g_string_append_c(out, ',');
-            write_text(out, line->row->labels[key]);
+            csv_write_text(out, line->row->labels[key]);
         }
         if (is_tree)
             g_string_append_printf(out, ",%u", line->depth);

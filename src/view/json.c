@@ -1,8 +1,8 @@
 /* The report as one JSON object. docs/report.md lists its keys. */
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "util/text.h"
+#include "view/formats.h"
 #include "view/view.h"
 
 static json_t *count(guint64 number)
@@ -39,15 +39,28 @@ static json_t *line_object(const Profile *profile, const ReportLine *line)
     return object;
 }
 
+json_t *json_warnings(const GPtrArray *warnings)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < warnings->len; i++) {
+        g_autofree char *text = text_printable(warnings->pdata[i], -1, "\n");
+        json_array_append_new(array, json_string(text));
+    }
+    return array;
+}
+
+void json_write(GString *out, json_t *object)
+{
+    char *text = json_dumps(object, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
+    g_string_append_printf(out, "%s\n", text);
+    free(text);
+    json_decref(object);
+}
+
 void report_write_json(const Report *report, GString *out)
 {
     const Profile *profile = report->profile;
     const Summary *summary = &profile->summary;
-    json_t *warnings = json_array();
-    for (guint i = 0; i < profile->warnings->len; i++) {
-        g_autofree char *text = text_printable(profile->warnings->pdata[i], -1, "\n");
-        json_array_append_new(warnings, json_string(text));
-    }
     json_t *rows = json_array();
     for (guint i = 0; i < report->lines->len; i++)
         json_array_append_new(rows,
@@ -67,14 +80,11 @@ void report_write_json(const Report *report, GString *out)
         {"rate_hz", summary->rate_hz ? count(summary->rate_hz) : json_null()},
         {"own_cost_percent", percent_or_null(summary->own_seconds, summary->costed_seconds)},
         {"unseen_percent", percent_or_null(summary->blind_seconds, summary->costed_seconds)},
-        {"warnings", warnings},
+        {"warnings", json_warnings(profile->warnings)},
         {"rows", rows},
     };
     json_t *object = json_object();
     for (gsize i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(object, members[i].key, members[i].value);
-    char *text = json_dumps(object, JSON_INDENT(1) | JSON_REAL_PRECISION(9));
-    g_string_append_printf(out, "%s\n", text);
-    free(text);
-    json_decref(object);
+    json_write(out, object);
 }

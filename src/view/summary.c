@@ -1,5 +1,6 @@
 /* The head of a report. */
 #include "util/text.h"
+#include "view/formats.h"
 #include "view/view.h"
 
 static double percent(double part, double whole)
@@ -66,12 +67,17 @@ static void write_costs(const Summary *summary, GString *out)
         percent(summary->blind_seconds, summary->costed_seconds), wording[summary->method][1]);
 }
 
+void text_write_sources(GString *out, const GPtrArray *sources)
+{
+    for (guint i = 0; i < sources->len; i++)
+        g_string_append_printf(out, "%-12s%s\n", i ? "" : "Recording",
+                               (const char *)sources->pdata[i]);
+}
+
 void report_write_summary(const Profile *profile, GString *out)
 {
     const Summary *summary = &profile->summary;
-    for (guint i = 0; i < profile->sources->len; i++)
-        g_string_append_printf(out, "%-12s%s\n", i ? "" : "Recording",
-                               (const char *)profile->sources->pdata[i]);
+    text_write_sources(out, profile->sources);
     write_samples(profile, out);
 
     g_string_append(out, "Lost        ");

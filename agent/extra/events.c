@@ -5,6 +5,7 @@
 #define FRAMES_A_SECOND 8U
 #define FRAMES_BETWEEN_RESTATEMENTS 16U
 #define OPENING_BYTES (WIRE_HEADER_BYTES + 2U * 5U)
+#define CLOSING_BYTES (MCUPERF_EVENT_BYTES + WIRE_TRAILER_BYTES)
 
 mcuperf_events_t mcuperf_events[MCUPERF_CORES];
 
@@ -19,7 +20,7 @@ MCUPERF_INLINE uint32_t room(const mcuperf_events_t *events)
     return MCUPERF_RING_BYTES - (events->head - events->ring.tail);
 }
 
-MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_events_close(mcuperf_events_t *events)
+static MCUPERF_IN_RAM MCUPERF_NOINLINE void close_frame(mcuperf_events_t *events)
 {
     if (!events->frame_open)
         return;
@@ -31,6 +32,7 @@ MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_events_close(mcuperf_events_t *even
     uint32_t length = events->head - start;
     MCUPERF_AT(events->ring, start + 1) |= MCUPERF_LOW_BYTE(length >> 8);
     MCUPERF_AT(events->ring, start + 2) = MCUPERF_LOW_BYTE(length);
+    events->close_at_byte = events->head;
     events->frame_open = false;
     events->wants_wake = true;
     mcuperf_barrier();
@@ -39,7 +41,7 @@ MCUPERF_IN_RAM MCUPERF_NOINLINE void mcuperf_events_close(mcuperf_events_t *even
 
 static MCUPERF_IN_RAM MCUPERF_NOINLINE void begin_gap(mcuperf_events_t *events)
 {
-    mcuperf_events_close(events);
+    close_frame(events);
     if (!events->in_gap)
         events->sequence++;
     events->in_gap = true;
@@ -71,6 +73,9 @@ static bool send_frames(void)
     return has_more;
 }
 
+/* In a variable, so that code in RAM can be seen to refer to nothing in flash. */
+static bool (*volatile sender)(void) = send_frames;
+
 /* How often the time had wrapped at `now`. The samples keep count of that. */
 static MCUPERF_IN_RAM uint32_t wraps_at(const volatile mcuperf_agent_t *agent, uint32_t now)
 {
@@ -84,26 +89,16 @@ static MCUPERF_IN_RAM uint32_t wraps_at(const volatile mcuperf_agent_t *agent, u
     return is_later ? wraps + (now < time) : wraps - (now > time);
 }
 
-static MCUPERF_IN_RAM MCUPERF_NOINLINE MCUPERF_COLD bool next_frame(unsigned core)
+static MCUPERF_IN_RAM void open_frame(unsigned core)
 {
     const mcuperf_agent_t *agent = &mcuperf_agents[core];
     mcuperf_events_t *events = &mcuperf_events[core];
-    mcuperf_shared.send_more = send_frames;
-    mcuperf_events_close(events);
-    uint32_t paused = agent->paused + agent->unsent_paused;
-    if (paused != events->paused) /* even if no hook was called meanwhile */
-        begin_gap(events);
-    events->paused = paused;
-    /* A frame that follows a gap waits for half the ring. Scraps would say next to nothing. */
-    if (room(events) < (events->in_gap ? MCUPERF_RING_BYTES / 2
-                                       : OPENING_BYTES + MCUPERF_EVENT_BYTES + WIRE_TRAILER_BYTES))
-        return drop(events);
-
     bool restates = !events->frames_to_restatement ||
                     agent->periods - events->restated_at >= mcuperf_rate(agent->settings);
     uint32_t kind =
         WIRE_KIND_EVENTS + core * WIRE_KIND_CORE_STEP + (restates ? WIRE_KIND_RESTATES : 0);
-    events->close_at_byte = events->head + FRAME_BYTES;
+    uint32_t most = room(events) - CLOSING_BYTES;
+    events->close_at_byte = events->head + (most < FRAME_BYTES ? most : FRAME_BYTES);
     put_fixed(events, WIRE_SYNC | kind << 8 | (uint32_t)events->sequence++ << 24,
               WIRE_HEADER_BYTES);
     if (restates) {
@@ -116,21 +111,12 @@ static MCUPERF_IN_RAM MCUPERF_NOINLINE MCUPERF_COLD bool next_frame(unsigned cor
     events->frames_to_restatement--;
     events->opened = events->last = events->now;
     events->wraps = wraps_at(agent, events->now);
-    events->opened_at = agent->periods;
+    events->close_at_period = agent->periods + mcuperf_rate(agent->settings) / FRAMES_A_SECOND + 1;
     events->frame_open = true;
     events->in_gap = false;
-    return true;
 }
 
-/* Periods, unlike the clock, cannot wrap unseen between two events. */
-MCUPERF_IN_RAM bool mcuperf_events_are_due(unsigned core)
-{
-    const mcuperf_agent_t *agent = &mcuperf_agents[core];
-    return agent->periods - mcuperf_events[core].opened_at >
-           mcuperf_rate(agent->settings) / FRAMES_A_SECOND;
-}
-
-MCUPERF_IN_RAM bool mcuperf_events_begin(unsigned core)
+MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_events_begin_frame(unsigned core)
 {
     const mcuperf_agent_t *agent = &mcuperf_agents[core];
     mcuperf_events_t *events = &mcuperf_events[core];
@@ -139,10 +125,17 @@ MCUPERF_IN_RAM bool mcuperf_events_begin(unsigned core)
             begin_gap(events);
         return false;
     }
-    events->now = agent->clock() - agent->epoch;
     events->events++;
-    if (!events->frame_open || (int32_t)(events->close_at_byte - events->head) < 0 ||
-        mcuperf_events_are_due(core))
-        return next_frame(core);
-    return mcuperf_events_reserve(events, MCUPERF_EVENT_BYTES);
+    events->now = agent->clock() - agent->epoch;
+    mcuperf_shared.send_more = sender;
+    close_frame(events);
+    uint32_t paused = agent->paused + agent->unsent_paused;
+    if (paused != events->paused) /* even if no hook was called meanwhile */
+        begin_gap(events);
+    events->paused = paused;
+    /* A frame that follows a gap waits for half the ring. Scraps would say next to nothing. */
+    if (room(events) < (events->in_gap ? MCUPERF_RING_BYTES / 2 : OPENING_BYTES + CLOSING_BYTES))
+        return drop(events);
+    open_frame(core);
+    return true;
 }

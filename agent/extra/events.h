@@ -18,13 +18,14 @@ typedef struct {
     volatile bool is_locked;
     bool frame_open, in_gap, wants_wake;
     mcuperf_byte_t sequence, frames_to_restatement;
-    uint32_t head, close_at_byte;
-    uint32_t now, last;              /* the times of the event in hand and of the last record */
-    uint32_t opened, wraps;          /* the time at which the frame was, in two halves */
-    uint32_t opened_at, restated_at; /* the samples' totals of periods */
-    uint32_t paused;                 /* and of those paused */
-    uint32_t events, dropped;        /* totals */
-    uint32_t restatements;           /* a count, by which a writer sees that it must start again */
+    uint32_t head, close_at_byte; /* the next byte, and where no further event may start */
+    uint32_t close_at_period;
+    uint32_t now, last;       /* the times of the event in hand and of the last record */
+    uint32_t opened, wraps;   /* the time at which the frame was, in two halves */
+    uint32_t restated_at;     /* the samples' total of periods */
+    uint32_t paused;          /* and of those paused */
+    uint32_t events, dropped; /* totals */
+    uint32_t restatements;    /* a count, by which a writer sees that it must start again */
     mcuperf_ring_t ring;
 } mcuperf_events_t;
 
@@ -50,19 +51,33 @@ MCUPERF_INLINE void mcuperf_events_unlock(unsigned core, uint32_t saved)
 
 /* Context, for the rest: under that lock. */
 
+/* Whether the last frame was opened so long ago that it should be on its way. Periods, unlike the
+ * clock, cannot wrap unseen between two events. */
+MCUPERF_INLINE bool mcuperf_events_are_due(unsigned core)
+{
+    return (int32_t)(mcuperf_agents[core].periods - mcuperf_events[core].close_at_period) >= 0;
+}
+
+/* mcuperf_events_begin(), where the open frame will not do. */
+bool mcuperf_events_begin_frame(unsigned core);
+
 /* Reads the clock for one event, and sees that a frame is open with room for MCUPERF_EVENT_BYTES.
  * Returns false if the event is not to be recorded, or has been counted as dropped. */
-bool mcuperf_events_begin(unsigned core);
+MCUPERF_INLINE bool mcuperf_events_begin(unsigned core)
+{
+    const mcuperf_agent_t *agent = &mcuperf_agents[core];
+    mcuperf_events_t *events = &mcuperf_events[core];
+    if ((int32_t)(events->head - events->close_at_byte) >= 0 || mcuperf_events_are_due(core) ||
+        !agent->sampling || !agent->clock)
+        return mcuperf_events_begin_frame(core);
+    events->events++;
+    events->now = agent->clock() - agent->epoch;
+    return true;
+}
 
 /* For an event that needs `bytes` in all from here on. Drops it, and returns false, if the ring has
  * no room. */
 bool mcuperf_events_reserve(mcuperf_events_t *events, uint32_t bytes);
-
-/* Whether the last frame was opened so long ago that it should be on its way. */
-bool mcuperf_events_are_due(unsigned core);
-
-/* Leaves the open frame, if there is one, to the link. */
-void mcuperf_events_close(mcuperf_events_t *events);
 
 MCUPERF_INLINE uint32_t mcuperf_events_varint(mcuperf_ring_t *ring, uint32_t at, uint32_t value)
 {

@@ -59,7 +59,8 @@ MCUPERF_INLINE bool begin(unsigned core)
 static MCUPERF_IN_RAM uint32_t tend(mcuperf_agent_t *agent, uint32_t context)
 {
     mcuperf_events_t *events = &mcuperf_events[mcuperf_core_of(agent)];
-    if (mcuperf_events_are_due(mcuperf_core_of(agent)) && agent->clock && !events->is_locked) {
+    bool is_due = events->in_gap || mcuperf_events_are_due(mcuperf_core_of(agent));
+    if (is_due && agent->clock && !events->is_locked) {
         uint32_t saved = 0;
         unsigned core = mcuperf_events_lock(&saved);
         bool has_room = !events->in_gap || events->ring.tail == events->ring.committed;

@@ -44,7 +44,6 @@ static MCUPERF_IN_RAM const void *stack_top(const void *task, const void *sp)
 const mcuperf_kernel_t mcuperf_zephyr = {current, name, stack_top};
 
 #ifdef CONFIG_TRACING_USER
-#include <tracing_user.h>
 
 /* At creation, because a thread that aborts itself runs on for a while. */
 void sys_trace_thread_create_user(struct k_thread *thread)
@@ -56,9 +55,16 @@ void sys_trace_thread_create_user(struct k_thread *thread)
 
 #if !defined(MCUPERF_WITH_SWITCHES) || MCUPERF_WITH_SWITCHES
 
+/* Some releases pass these four an argument and some do not, so only the linker gets their names.
+ */
+void mcuperf_zephyr_switched_out(void) __asm__("sys_trace_thread_switched_out_user");
+void mcuperf_zephyr_switched_in(void) __asm__("sys_trace_thread_switched_in_user");
+void mcuperf_zephyr_entered(void) __asm__("sys_trace_isr_enter_user");
+void mcuperf_zephyr_left(void) __asm__("sys_trace_isr_exit_user");
+
 /* Sleeping has no hook, so the state is read here. All its bits but one keep a thread from running.
  */
-void sys_trace_thread_switched_out_user(void)
+void mcuperf_zephyr_switched_out(void)
 {
     const struct k_thread *thread = current();
     if (thread && (thread->base.thread_state & _THREAD_DEAD))
@@ -67,7 +73,7 @@ void sys_trace_thread_switched_out_user(void)
         mcuperf_trace_blocked(thread);
 }
 
-void sys_trace_thread_switched_in_user(void)
+void mcuperf_zephyr_switched_in(void)
 {
     mcuperf_trace_switch(current());
 }
@@ -87,12 +93,12 @@ void sys_trace_thread_abort_user(struct k_thread *thread)
     mcuperf_trace_gone(thread);
 }
 
-void sys_trace_isr_enter_user(void)
+void mcuperf_zephyr_entered(void)
 {
     mcuperf_trace_enter(mcuperf_this_interrupt());
 }
 
-void sys_trace_isr_exit_user(void)
+void mcuperf_zephyr_left(void)
 {
     mcuperf_trace_leave(mcuperf_this_interrupt());
 }

@@ -1,0 +1,2 @@
+/* Stands in for FreeRTOS's header. */
+typedef struct tskTaskControlBlock *TaskHandle_t;

@@ -48,12 +48,12 @@ def two_tasks(workload: workloads.Workload, fraction: float, board: str, out: Pa
 
 
 def rows(out: Path) -> Iterator[list[object]]:
-    for board, fraction in [("cortex-m3", 0.5), ("cortex-m0", 0.1)]:
+    for board, fraction in [("cortex-m3", 0.5), ("cortex-m0", 0.25)]:
         yield two_tasks(workloads.coremark(), fraction, board, out / f"tasks-{board}")
 
 
 def hook_rows(out: Path) -> Iterator[list[object]]:
-    """The hooks' share of the samples, and the stream's growth, over the events that there were."""
+    """The instructions in the hooks, and the stream's growth, over the events that there were."""
     source = [ROOT / "tests/firmware/kernel_tasks.c"]
     for board in ("cortex-m3", "cortex-m0"):
         runs = [run_tasks(board, out / f"hooks-{board}-{traces}", source,
@@ -65,7 +65,6 @@ def hook_rows(out: Path) -> Iterator[list[object]]:
             for row in waiting["rows"])
         instructions = sum(
             count for stack, count in judge.read_folded(runs[1] / "truth.folded").items()
-            if stack[-1].startswith(("mcuperf_trace", "mcuperf_events", "mcuperf_slot", "trace_"))
-            or any(name.startswith(("mcuperf_trace", "trace_")) for name in stack))
+            if any(name.startswith(("mcuperf_trace", "trace_")) for name in stack))
         without, with_hooks = ((run / "stream.bin").stat().st_size for run in runs)
         yield [board, f"{instructions / events:.0f}", f"{(with_hooks - without) / events:.2f}"]

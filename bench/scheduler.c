@@ -132,12 +132,12 @@ __attribute__((used)) static uint32_t *choose_task(uint32_t *sp)
     } while (task != last);
     if (!best)
         board_power_off(false);
+    running = best;
+    TRACE(switch, best);
 #ifndef SCHEDULER_HIDES_ENDINGS
     if (!last->is_alive)
         mcuperf_task_ended(last);
 #endif
-    running = best;
-    TRACE(switch, best);
     __asm__ volatile("cpsie i" ::: "memory");
     return best->sp;
 }

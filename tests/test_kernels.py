@@ -3,6 +3,7 @@ and from streams written by docs/formats.md."""
 
 import csv
 import functools
+import re
 import struct
 import subprocess
 from dataclasses import replace
@@ -28,6 +29,7 @@ def tasks(tmp_path_factory):
     def run_once(mode, board="cortex-m3", traces=True, level="-O2", agent="", **options):
         settings = emulator.Options(cflags=f"{level} -g -D{mode}", agent_cflags=f"-O2 -g {agent}",
                                     timeout=120, **options)
+        settings.harness += [emulator.ROOT / "agent/link/text/text.c"] * ("AS_TEXT" in mode)
         return kernel_figures.run_tasks(board, tmp_path_factory.mktemp("tasks"),
                                         [FIRMWARE / "kernel_tasks.c"], settings, traces)
 
@@ -57,8 +59,8 @@ def record(stream, *images):
 def test_tasks_and_interrupts_get_their_shares_and_stacks_end_at_the_entry(tasks, board, level):
     out = tasks("PERIODIC", board, False, level)
     shares = contexts(out, "self_percent")
-    assert [shares[name] for name in ("high", "low", "SysTick", "idle")] == approx(
-        [20, 30, 5, 45], abs=3)
+    assert [shares[name] for name in ("high", "low", "SysTick")] == approx([20, 30, 5], abs=2.5)
+    assert 40 < shares["idle"] < 46  # the scheduler takes its part
     stacks = judge.recorded_stacks(out / "mcuperf.data")
     assert {stack for stack in stacks if stack[-1] == "work"} == {
         ("high_entry", "work"), ("low_entry", "filter", "work")}
@@ -114,7 +116,7 @@ def test_times_running_ready_and_blocked_are_those_of_the_construction(periodic)
     assert tick["ran"] == approx(50 * MS, rel=0.15)
     # `low` waits for `high` and three ticks; `high` only for the tick that woke it.
     assert low["ready"] == approx(215 * MS, rel=0.04)
-    assert low["ready_longest"] == approx(2.15 * MS, rel=0.05)
+    assert 2.15 * MS < low["ready_longest"] < 2.4 * MS  # with a sample and a frame sent
     assert high["ready"] == approx(6 * MS, rel=0.2)
     assert high["blocked_longest"] == approx(7.85 * MS, rel=0.01)
     assert (high["ran_count"], high["ready_count"], high["blocked_count"]) == (100, 100, 101)
@@ -176,8 +178,8 @@ def test_a_frame_lost_on_the_link_costs_only_the_time_to_the_next_restatement(pe
 def test_a_damaged_recording_loses_its_time_and_no_more(tasks):
     data = bytearray((tasks("PERIODIC -DROUNDS=400", hz=200, stacks="0") / "mcuperf.data")
                      .read_bytes())
-    before_last = data.rindex(b"\xF5MPC", 0, data.rindex(b"\xF5MPC"))
-    data[before_last + 40] ^= 1
+    chunks = [found.start() for found in re.finditer(b"\xF5MPC", data)]
+    data[chunks[-3] + 40] ^= 1
     Path("mcuperf.data").write_bytes(data)
     result, rows = waiting()
     assert_nothing_is_guessed(result, rows)
@@ -190,6 +192,13 @@ def test_a_host_that_joins_late_or_sees_a_reset_has_true_times(periodic):
     result, rows = waiting()
     assert_nothing_is_guessed(result, rows)
     assert set(rows) == {"high", "low", "idle", "SysTick"} and rows["high"]["ran_count"] > 280
+
+
+def test_events_pass_through_a_console_that_carries_only_text(tasks):
+    out = tasks("PERIODIC -DROUNDS=20 -DAS_TEXT")
+    assert (out / "stream.bin").read_bytes().isascii()
+    result, rows = waits_of(out)
+    assert result["lost"] == 0 and rows["high"]["ran_count"] == 20
 
 
 def test_a_quiet_kernel_is_followed_to_the_end_but_not_through_a_pause(tasks):

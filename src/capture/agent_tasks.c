@@ -97,8 +97,11 @@ static GArray *tasks_of(AgentTasks *self, guint32 block)
 
 gboolean agent_tasks_introduce(AgentTasks *self, TaskSlots *slots, Cursor in, GError **error)
 {
-    guint64 slot = cursor_fixed(&in, 1);
-    guint32 block = (guint32)cursor_fixed(&in, 4);
+    Cursor place = cursor_split(&in, 1 + 4);
+    if (!place.at)
+        return TRUE;
+    guint64 slot = cursor_fixed(&place, 1);
+    guint32 block = (guint32)cursor_fixed(&place, 4);
     guint64 code = cursor_varint(&in);
     Life life = {code >> 1, (code & WIRE_LIFE_IS_EXACT) != 0};
     if (in.overrun || slot >= WIRE_MAX_TASK_SLOTS)

@@ -102,11 +102,12 @@ static json_t *row_object(const WaitingRow *row)
 
 void waiting_write_json(const Waiting *waiting, GString *out)
 {
+    guint64 lost = waiting->dropped + waiting->lost_on_link;
     json_t *rows = json_array();
     for (guint i = 0; i < waiting->rows->len; i++)
         json_array_append_new(rows, row_object(waiting->rows->pdata[i]));
     json_write(out, json_pack("{sIsIsfsfsoso}", "switches", (json_int_t)waiting->switches, "lost",
-                              (json_int_t)(waiting->dropped + waiting->lost_on_link), "seconds",
-                              waiting->seconds, "left_out", waiting->left_out, "warnings",
-                              json_warnings(waiting->warnings), "rows", rows));
+                              (json_int_t)lost, "seconds", waiting->seconds, "left_out",
+                              waiting->left_out, "warnings", json_warnings(waiting->warnings),
+                              "rows", rows));
 }

@@ -29,6 +29,14 @@ static void start(unsigned index, const char *name, void (*entry)(void), unsigne
     scheduler_add(task);
 }
 
+#ifdef AS_TEXT
+void harness_configure(mcuperf_config_t *config)
+{
+    mcuperf_text_init(config->write, MCUPERF_BASE64);
+    config->write = mcuperf_text_write;
+}
+#endif
+
 BURNER(work)
 
 #if defined(PERIODIC)

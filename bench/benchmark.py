@@ -1,8 +1,8 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd, gdb
-and swo.
+size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd, gdb,
+kernels and swo.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -20,6 +20,7 @@ import emulator
 import gdb_figures
 import gdb_servers
 import judge
+import kernel_figures
 import name_truth
 import openocd_figures
 import probe_figures
@@ -234,6 +235,11 @@ def probes() -> None:
           ([size, f"{lua.longest_halt(usual, size) / 1000:.2f}"] for size in (128, 512, 2048)))
 
 
+def kernels() -> None:
+    table("Two CoreMark tasks in turn", kernel_figures.HEADINGS, kernel_figures.rows(OUT))
+    table("Cost of a kernel's hooks", kernel_figures.HOOK_HEADINGS, kernel_figures.hook_rows(OUT))
+
+
 def openocd() -> None:
     table("Samples a second through OpenOCD", openocd_figures.HEADINGS, openocd_figures.rows())
 
@@ -256,7 +262,7 @@ def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
         (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes,
-         openocd, gdb, swo)}
+         kernels, openocd, gdb, swo)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

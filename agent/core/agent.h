@@ -109,7 +109,12 @@ typedef struct {
 /* Adds notes before a sample in `context`, where mcuperf_frame_has_room() allows. Returns the
  * context to send, or MCUPERF_NO_CONTEXT to have the sample dropped. */
 typedef uint32_t (*mcuperf_annotator_t)(mcuperf_agent_t *agent, uint32_t context);
-enum { MCUPERF_ANNOTATE_MODULES, MCUPERF_ANNOTATE_TASKS, MCUPERF_ANNOTATORS };
+enum {
+    MCUPERF_ANNOTATE_MODULES,
+    MCUPERF_ANNOTATE_TASKS,
+    MCUPERF_ANNOTATE_EVENTS,
+    MCUPERF_ANNOTATORS
+};
 
 /* What the cores have in common. The files in agent/extra fill in the functions, so that firmware
  * pays for them only if it uses them. */

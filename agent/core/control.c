@@ -98,7 +98,7 @@ MCUPERF_COLD mcuperf_error_t mcuperf_init(const mcuperf_config_t *config)
         true; /* keeps an interrupt that polls away until the state is whole */
     for (size_t i = 0; i < offsetof(mcuperf_agent_t, ring.bytes); i++)
         ((volatile char *)agent)[i] = 0;
-    if (MCUPERF_CORES == 1 || !mcuperf_shared.sending || mcuperf_shared.sending == &agent->ring) {
+    if (!mcuperf_shared.sending || mcuperf_shared.sending == &agent->ring) {
         mcuperf_shared.sending = &agent->ring;
         mcuperf_shared.sending_end = 0;
     }

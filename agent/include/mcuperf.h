@@ -73,9 +73,9 @@ typedef struct {
     uint32_t timer_max;
 
     /* Reads a free-running 32-bit up-counter, such as DWT->CYCCNT. Called from the sampling
-     * interrupt, mcuperf_init() and mcuperf_deinit(). Without it, times are counted in periods, and
-     * the agent's own cost is unknown. All cores must read the same counter. Time behind masked
-     * interrupts is found only if `clock_hz` is a whole multiple of `timer_hz`. */
+     * interrupt, the hooks, mcuperf_init() and mcuperf_deinit(). Without it, times are counted in
+     * periods, and the agent's own cost is unknown. All cores must read the same counter. Time
+     * behind masked interrupts is found only if `clock_hz` is a whole multiple of `timer_hz`. */
     uint32_t (*clock)(void);
     uint32_t clock_hz;
 

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "../core/wire.h"
+#include "../extra/events_wire.h"
 
 /* Part of a frame: one of the first two, its digits, and the third. */
 #define WIRE_LINE_BASE64 "@mp64:"
@@ -20,7 +21,8 @@
 /* Whether WIRE_SYNC and then `kind` open a frame. */
 static inline bool wire_is_kind(unsigned kind)
 {
-    return (WIRE_KIND - (kind & WIRE_KIND_MASK)) / WIRE_KIND_CORE_STEP < WIRE_MAX_CORES;
+    return (WIRE_KIND - (kind & WIRE_KIND_MASK)) / WIRE_KIND_CORE_STEP < WIRE_MAX_CORES ||
+           (kind - WIRE_KIND_EVENTS) / WIRE_KIND_CORE_STEP < WIRE_MAX_CORES;
 }
 
 static inline unsigned wire_frame_length(unsigned kind, unsigned low_length)

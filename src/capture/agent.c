@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "capture/agent_decoder.h"
+#include "capture/agent_events.h"
 #include "capture/console.h"
 #include "capture/dump_notice.h"
 #include "capture/text_mode.h"
@@ -15,7 +16,9 @@ struct AgentCapture {
     AgentRequest request;
     Link *link;
     EventSink *sink;
+    AgentTasks *tasks;
     AgentNotes *notes;
+    AgentEvents *events;
     AgentDecoder *decoders[WIRE_MAX_CORES]; /* each from its core's first wanted restatement on */
     const AgentDecoder *leader;             /* the first of them */
     gboolean has_spoken[WIRE_MAX_CORES], has_restated[WIRE_MAX_CORES];
@@ -38,7 +41,9 @@ AgentCapture *agent_capture_new(const AgentRequest *request, Link *link, EventSi
     self->request = *request;
     self->link = link;
     self->sink = sink;
-    self->notes = agent_notes_new(sink);
+    self->tasks = agent_tasks_new(sink);
+    self->events = agent_events_new(sink, self->tasks);
+    self->notes = agent_notes_new(sink, self->tasks);
     self->console.line = g_string_new("");
     self->text_mode = text_mode_new();
     return self;
@@ -63,6 +68,8 @@ void agent_capture_free(AgentCapture *self)
         g_clear_pointer(&self->decoders[core], agent_decoder_free);
     agent_notes_free(self->notes);
     utf16_filter_clear(&self->utf16);
+    agent_events_free(self->events);
+    agent_tasks_free(self->tasks);
     g_string_free(self->console.line, TRUE);
     text_mode_clear(&self->text_mode);
     g_free(self);
@@ -164,12 +171,15 @@ static gboolean take_restatement(AgentCapture *self, guint core, const Restateme
     if (!*decoder && agreed)
         *decoder = agent_decoder_new(self->sink, core, self->notes, self->leader);
     self->leader = self->leader ? self->leader : *decoder;
-    return !*decoder || agent_decoder_restate(*decoder, now, agreed, joined_late, error);
+    return !*decoder || (agent_decoder_restate(*decoder, now, agreed, joined_late, error) &&
+                         agent_events_release(self->events, core, *decoder, error));
 }
 
 static gboolean take_frame(AgentCapture *self, WireFrame *frame, GError **error)
 {
     console_note_frame(&self->console);
+    if (frame->has_events)
+        return agent_events_take(self->events, frame, self->decoders[frame->core], error);
     if (frame->restates) {
         Restatement restatement;
         if (!restatement_read(&frame->body, &restatement, error))
@@ -254,7 +264,9 @@ gboolean agent_capture_feed(AgentCapture *self, GByteArray *bytes, gboolean at_e
     GString *line = text_mode_finish(&self->text_mode, console_finish(&self->console));
     gboolean works = emit_line(self, line, error) && take_text_frames(self, TRUE, error);
     for (guint core = 0; works && core < WIRE_MAX_CORES; core++)
-        works = !self->decoders[core] || agent_decoder_finish(self->decoders[core], error);
+        works = !self->decoders[core] ||
+                (agent_events_release(self->events, core, self->decoders[core], error) &&
+                 agent_decoder_finish(self->decoders[core], error));
     Event filled = {EVENT_LOSS, .loss = {time_reached(self), LOST_BY_FULL_BUFFER}};
     return works &&
            (!self->buffer_filled || !self->begun || self->sink->take(self->sink, &filled, error));

@@ -69,6 +69,11 @@ guint64 agent_decoder_time(const AgentDecoder *self)
     return self->now;
 }
 
+guint64 agent_decoder_agent_time(const AgentDecoder *self)
+{
+    return self->anchor_time;
+}
+
 static gboolean emit(AgentDecoder *self, Event event, GError **error)
 {
     return self->sink->take(self->sink, &event, error);

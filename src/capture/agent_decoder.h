@@ -32,3 +32,6 @@ gboolean agent_decoder_finish(AgentDecoder *decoder, GError **error);
 
 /* The time that has been reached, in ticks of clock 0 since the first wanted restatement. */
 guint64 agent_decoder_time(const AgentDecoder *decoder);
+
+/* The same moment by the agent's own count. */
+guint64 agent_decoder_agent_time(const AgentDecoder *decoder);

@@ -6,12 +6,15 @@
 struct AgentNotes {
     EventSink *sink;
     AgentModules modules[WIRE_MAX_CORES];
+    AgentTasks *tasks;
+    TaskSlots slots[WIRE_MAX_CORES];
 };
 
-AgentNotes *agent_notes_new(EventSink *sink)
+AgentNotes *agent_notes_new(EventSink *sink, AgentTasks *tasks)
 {
     AgentNotes *self = g_new0(AgentNotes, 1);
     self->sink = sink;
+    self->tasks = tasks;
     return self;
 }
 
@@ -24,8 +27,7 @@ void agent_notes_free(AgentNotes *self)
 
 void agent_notes_restate(AgentNotes *self, guint core)
 {
-    (void)self;
-    (void)core;
+    self->slots[core] = (TaskSlots){0};
 }
 
 gboolean agent_notes_reset(AgentNotes *self, guint core, GError **error)
@@ -41,13 +43,14 @@ gboolean agent_notes_take(AgentNotes *self, guint core, const AgentNote *note, G
     if (note->kind == WIRE_NOTE_MODULE)
         return agent_modules_take_module(&self->modules[core], core, note->bytes, self->sink,
                                          error);
+    if (note->kind == WIRE_NOTE_TASK)
+        return agent_tasks_introduce(self->tasks, &self->slots[core], note->bytes, error);
     return TRUE;
 }
 
 Context agent_notes_context(const AgentNotes *self, guint core, guint32 context)
 {
-    (void)self;
-    (void)core;
-    return context < WIRE_CONTEXT_TASK ? (Context){.interrupt = context}
-                                       : (Context){.task = TASK_UNKNOWN};
+    if (context < WIRE_CONTEXT_TASK)
+        return (Context){.interrupt = context};
+    return (Context){.task = task_in_slot(&self->slots[core], context - WIRE_CONTEXT_TASK)};
 }

@@ -1,8 +1,7 @@
 /* What an agent says of its tasks and its modules, between its samples. */
 #pragma once
 
-#include "recording/event.h"
-#include "util/cursor.h"
+#include "capture/agent_tasks.h"
 
 typedef struct {
     guint kind; /* WIRE_NOTE_... */
@@ -12,8 +11,8 @@ typedef struct {
 
 typedef struct AgentNotes AgentNotes;
 
-/* `sink` must outlive the result. */
-AgentNotes *agent_notes_new(EventSink *sink);
+/* The arguments must outlive the result. */
+AgentNotes *agent_notes_new(EventSink *sink, AgentTasks *tasks);
 void agent_notes_free(AgentNotes *notes);
 
 /* For when a core has restated, and has been reset. */

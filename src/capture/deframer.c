@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/wire.h"
+#include "extra/events_wire.h"
 
 guint32 frame_checksum(const guint8 *bytes, gsize size)
 {
@@ -19,7 +20,10 @@ static PieceKind read_frame(Cursor *in, WireFrame *frame)
     if (cursor_fixed(in, 1) != WIRE_SYNC)
         return PIECE_OTHER;
     guint kind = (guint)cursor_fixed(in, 1);
-    frame->core = (WIRE_KIND - (kind & WIRE_KIND_MASK)) / WIRE_KIND_CORE_STEP;
+    guint stream = kind & WIRE_KIND_MASK;
+    frame->has_events = stream >= WIRE_KIND_EVENTS;
+    frame->core =
+        (frame->has_events ? stream - WIRE_KIND_EVENTS : WIRE_KIND - stream) / WIRE_KIND_CORE_STEP;
     if (!in->overrun && frame->core >= WIRE_MAX_CORES)
         return PIECE_OTHER;
     gsize size = (kind & WIRE_KIND_LENGTH_MASK) << 8 | cursor_fixed(in, 1);

@@ -6,6 +6,7 @@
 /* A frame whose checksum is right. */
 typedef struct {
     guint core;
+    gboolean has_events; /* and no samples; `periods` then has bits 47 to 32 of the time */
     gboolean restates;
     guint8 sequence;
     Cursor body;

@@ -59,6 +59,9 @@ void input_options_init(InputOptions *options);
 void input_options_clear(InputOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputOptions, input_options_clear)
 
-/* Completes `query` from the options, reads every recording and prints any warnings. Returns the
+/* Completes `query` from the options, and names the default recording if they have none. */
+gboolean input_options_finish(InputOptions *options, Query *query, GError **error);
+
+/* Does that too, reads every recording and prints any warnings. Returns the
  * finished profile, or NULL on failure. */
 Profile *load_profile(InputOptions *options, Query *query, GError **error);

@@ -65,13 +65,18 @@ static gboolean check_samples(const Profile *profile, const InputOptions *option
     return TRUE;
 }
 
-Profile *load_profile(InputOptions *options, Query *query, GError **error)
+gboolean input_options_finish(InputOptions *options, Query *query, GError **error)
 {
     query->grouping.split_inlined = options->split_inlined;
-    if (options->time && !parse_range(options->time, query, error))
-        return NULL;
     if (!options->recordings)
         options->recordings = g_strdupv((char *[]){DEFAULT_RECORDING, NULL});
+    return !options->time || parse_range(options->time, query, error);
+}
+
+Profile *load_profile(InputOptions *options, Query *query, GError **error)
+{
+    if (!input_options_finish(options, query, error))
+        return NULL;
     query->grouping.sources = options->sources =
         source_finder_new(options->source_maps, TRUE, error);
     if (!options->sources)

@@ -141,6 +141,34 @@ typedef struct {
 } ModulesEvent;
 
 typedef enum {
+    /* The subject is a task, */
+    SCHEDULE_RUNS,
+    SCHEDULE_STILL_RUNS,
+    SCHEDULE_READY,
+    SCHEDULE_BLOCKED,
+    SCHEDULE_GONE,
+    /* an interrupt, */
+    SCHEDULE_ENTER,
+    SCHEDULE_LEAVE,
+    /* nothing, */
+    SCHEDULE_TIME, /* no event is missing up to here */
+    SCHEDULE_GAP,  /* some may be, from here to the core's next */
+    /* or how many were missing. */
+    SCHEDULE_DROPPED,
+    SCHEDULE_LOST,
+} ScheduleKind;
+
+enum { SCHEDULE_SERIALS = 1 << 14 };
+
+/* What a kernel's hooks report. Order holds for each core. */
+typedef struct {
+    guint64 time, subject;
+    ScheduleKind kind;
+    guint32 core;
+    guint32 serial; /* counts these up to SCHEDULE_SERIALS, so that a damaged chunk shows */
+} ScheduleEvent;
+
+typedef enum {
     EVENT_SAMPLE = 1,
     EVENT_IMAGE,
     EVENT_METHOD,
@@ -151,6 +179,7 @@ typedef enum {
     EVENT_RESET,
     EVENT_TASK,
     EVENT_MODULES,
+    EVENT_SCHEDULE,
     EVENT_NOTICE = -2, /* for the user, from a source; a writer takes none */
     EVENT_BATCH = -1,  /* only reading a recording yields these; a writer takes none */
 } EventType;
@@ -169,6 +198,7 @@ typedef struct {
         TextEvent text;
         TaskEvent task;
         ModulesEvent modules;
+        ScheduleEvent schedule;
         const char *notice;
         guint64 reset_time; /* the target restarted; times go on rising */
     };

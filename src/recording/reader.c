@@ -239,6 +239,13 @@ static gboolean read_record(Reader *self, guint64 type, Cursor *in, GError **err
         break;
     case EVENT_MODULES:
         return read_modules(self, in, error);
+    case EVENT_SCHEDULE:
+        event.schedule.kind = (ScheduleKind)cursor_varint(in);
+        event.schedule.core = (guint32)cursor_varint(in);
+        event.schedule.subject = cursor_varint(in);
+        event.schedule.time = cursor_varint(in);
+        event.schedule.serial = (guint32)cursor_varint(in);
+        break;
     case RECORD_END:
         self->health->unfinished = FALSE;
         return TRUE;

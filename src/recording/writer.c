@@ -198,6 +198,10 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
             PUT_VARINTS(out, event->modules.loaded[i].base, event->modules.loaded[i].size);
         }
         break;
+    case EVENT_SCHEDULE:
+        PUT_VARINTS(out, event->schedule.kind, event->schedule.core, event->schedule.subject,
+                    event->schedule.time, event->schedule.serial);
+        break;
     case EVENT_SAMPLE:
     case EVENT_NOTICE:
     case EVENT_BATCH:

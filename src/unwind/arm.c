@@ -299,6 +299,7 @@ static Instruction decode_with_link(Cursor *code, guint32 address)
     *code = rest;
     jump.kind = jump.kind == OP_BRANCH ? OP_CALL : OP_CALL_REGISTER;
     jump.size = 8;
+    jump.second = 4;
     return jump;
 }
 

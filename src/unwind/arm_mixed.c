@@ -55,6 +55,9 @@ static Instruction decode_thumb(Cursor code, guint32 address)
         return plain;
     Instruction out = decode_thumb_of_any_size(code, address);
     out.size = plain.size;
+    /* Before Thumb-2, an interrupt can come between the halves of a bl. */
+    if (out.size == 4 && (out.kind == OP_CALL || out.kind == OP_CALL_REGISTER))
+        out.second = 2;
     return out;
 }
 

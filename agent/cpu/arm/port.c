@@ -44,18 +44,14 @@ static IN_ARM_STATE void put_stack(mcuperf_agent_t *agent, uint32_t psr, uint32_
     mcuperf_stack_put(agent, &registers);
 }
 
-MCUPERF_IN_RAM const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor)
+MCUPERF_IN_RAM const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor,
+                                                        const mcuperf_window_t *windows)
 {
-    /* A Thumb call that ends a range returns to its end, plus 1. */
-    const mcuperf_range_t *code = mcuperf_shared.config->code;
-    uintptr_t first = (uintptr_t)code[0].start + 2;
-    uintptr_t second = (uintptr_t)code[1].start + 2;
-    uintptr_t third = (uintptr_t)code[2].start + 2;
-    uintptr_t first_bytes = (uintptr_t)code[0].end + 2 - first;
-    uintptr_t second_bytes = (uintptr_t)code[1].end + 2 - second;
-    uintptr_t third_bytes = (uintptr_t)code[2].end + 2 - third;
-    while (--slot >= floor && *slot - first >= first_bytes && *slot - second >= second_bytes &&
-           *slot - third >= third_bytes)
+    uint32_t first_bytes = 2 * windows[0].count;
+    uint32_t second_bytes = 2 * windows[1].count;
+    uint32_t third_bytes = 2 * windows[2].count;
+    while (--slot >= floor && *slot - windows[0].lowest >= first_bytes &&
+           *slot - windows[1].lowest >= second_bytes && *slot - windows[2].lowest >= third_bytes)
         ;
     return slot;
 }

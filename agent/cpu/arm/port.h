@@ -72,8 +72,9 @@ MCUPERF_INLINE bool mcuperf_port_is_exception_return(uint32_t word)
     return false;
 }
 
-/* The next slot down whose word points into any code range; or one below `floor`. */
-const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor);
+/* The next slot down whose word points into any of the three windows; or one below `floor`. */
+const uint32_t *mcuperf_arm_next_in_code(const uint32_t *slot, const uint32_t *floor,
+                                         const mcuperf_window_t *windows);
 
 /* Moves `*slot` down to the next word that may be a return address in the `bytes` from `lowest`, or
  * below `floor`. Returns whether it is certain to be one, as it is behind a BL. Where code starts
@@ -152,16 +153,16 @@ MCUPERF_INLINE bool mcuperf_arm_next_within(const uint32_t **slot, const uint32_
 
 /* Moves `*slot` down to the next return address from `lowest` to `lowest` + 2 * `count` - 1, and
  * returns its distance from `lowest`, less the Thumb bit. Returns MCUPERF_PORT_NO_RETURN if it
- * stops earlier: at a word in another code range, where `*also_outside` is set, or below `floor`.
+ * stops earlier: at a word in another code range, where `also_outside` is set, or below `floor`.
  * It reads nothing there, since a mode's SP need not point at memory. Most of a sample's time is
  * spent here. */
 MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                  uint32_t lowest, uint32_t count,
-                                                 const bool *also_outside)
+                                                 const mcuperf_code_t *all)
 {
     for (uint32_t distance = 0;;) {
-        if (*also_outside)
-            *slot = mcuperf_arm_next_in_code(*slot, floor);
+        if (all->also_outside)
+            *slot = mcuperf_arm_next_in_code(*slot, floor, all->windows);
         else if (mcuperf_arm_next_within(slot, floor, lowest, 2 * count, &distance))
             return distance;
         if (*slot < floor || **slot - lowest >= 2 * count)

@@ -66,7 +66,7 @@ def samples_so_far():
 
 def untrue_stacks(run):
     """Those of the recording that the exact counts of `run` do not have, but for the agent's."""
-    truth = judge.read_folded(run / "truth.folded")
+    truth = judge.read_folded(run / "truth.folded") + judge.read_folded(run / "agent.folded")
     return [stack for stack in judge.recorded_stacks(Path("mcuperf.data"))
             if stack not in truth and stack[0] not in AGENT_ROOTS
             and not (stack[0] == judge.INCOMPLETE

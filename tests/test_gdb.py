@@ -4,6 +4,7 @@ import socket
 import time
 from pathlib import Path
 
+import emulator
 import gdb_mocks
 import gdb_servers
 import judge
@@ -48,13 +49,24 @@ def test_what_qemu_cannot_do_is_refused(endless, calls):
             "record", calls / "firmware.elf", *source, *HALT)
 
 
-def test_another_architecture_gives_its_pc():
+@pytest.mark.parametrize("board", [name for name in emulator.BOARDS if "cortex-m" not in name])
+def test_other_cores_give_true_stacks(endless, run, board):
+    elf = endless(emulator.BOARDS[board])
+    with gdb_servers.qemu(elf, board) as qemu:
+        mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "--stack-size", "8K", "-F", "300",
+                "-d", "2s")
+    stacks = judge.recorded_stacks(Path("mcuperf.data"))
+    assert is_nearly_complete(report()) and len(stacks) > 10
+    assert untrue_stacks(run("calls.c", board=board)) == []
+
+
+def test_a_64_bit_core_gives_only_its_pc():
     Path("spin.c").write_text("void start(void) { for (;;) __asm__ volatile(\"nop\"); }")
-    elf = link_for("riscv32", sources=["spin.c"], at=0x80000000)
-    with gdb_servers.qemu_server("qemu-system-riscv32", "-M", "virt", "-bios", "none", "-display",
+    elf = link_for("riscv64", sources=["spin.c"], at=0x80000000)
+    with gdb_servers.qemu_server("qemu-system-riscv64", "-M", "virt", "-bios", "none", "-display",
                                  "none", "-kernel", elf) as qemu:
         source = [elf, "--from", qemu.source, "-d", "300ms", *HALT]
-        assert "this is RISC-V" in complaint("record", *source, "-g")
+        assert "unwinds 32-bit Arm, RISC-V and Xtensa" in complaint("record", *source, "-g")
         mcuperf("record", *source)
     assert list(column(report())) == ["start"]
 

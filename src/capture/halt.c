@@ -1,6 +1,7 @@
 /* The `halt` method: stops the core for each sample. */
 #include "capture/halt.h"
 
+#include "capture/halt_xtensa.h"
 #include "target/cortex_m.h"
 #include "util/error.h"
 
@@ -19,19 +20,41 @@ typedef struct {
     gboolean has_ended;
 } Halter;
 
-/* A stack that is not known to end goes on to the limit, but RAM may not. Most ends are whole
- * pages. */
+/* A stack that is not known to end goes on to the limit, but RAM may not, and most ends of that are
+ * whole pages. A Cortex-M's vector table tells where most stacks end, so the rest get one page. */
 void stop_plan_stack(const Live *live, const Core *core, Stop *stop, guint32 sp)
 {
     const LiveRequest *request = live->request;
     guint32 top = stack_top_by_symbol(request->images, sp);
     gboolean is_main = sp <= stop->main_top && (top == 0 || top >= stop->main_top);
     top = is_main ? stop->main_top : top;
-    guint32 bytes = top ? top - sp : PAGE_BYTES - sp % PAGE_BYTES;
-    stop->snapshot = (Snapshot){.sp = sp,
+    sp -= stop->halted.windows.count ? WINDOWS_SPILL_BYTES : 0;
+    guint32 bytes = top                            ? top - sp
+                    : core->kind == &cortex_m_kind ? PAGE_BYTES - sp % PAGE_BYTES
+                                                   : 0 - sp;
+    stop->snapshot = (Snapshot){.cpu = core->kind->cpu,
+                                .sp = sp,
                                 .count = MIN(bytes, request->stack_bytes) / WORD,
                                 .reaches_top = top && bytes <= request->stack_bytes};
-    batch_add(stop->stack, ACCESS_READ, core_place(core, sp), stop->snapshot.count);
+    for (guint left = stop->snapshot.count, count = 0; left; left -= count, sp += count * WORD) {
+        count = top ? left : MIN(left, (PAGE_BYTES - sp % PAGE_BYTES + WORD - 1) / WORD);
+        batch_add(stop->stack, ACCESS_READ, core_place(core, sp), count);
+    }
+}
+
+/* A server's reads before the one that faults are sound. */
+static Snapshot snapshot_of(const Core *core, const Stop *stop, RegisterRole frame)
+{
+    Snapshot snapshot = stop->snapshot;
+    if (stop->stack->fault) {
+        snapshot.count =
+            core->kind == &cortex_m_kind ? 0 : MIN(snapshot.count, stop->stack->words->len);
+        snapshot.reaches_top = FALSE;
+    }
+    snapshot.link = (guint32)stop->halted.registers[ROLE_LINK];
+    snapshot.frame_pointer = (guint32)stop->halted.registers[frame];
+    snapshot.words = batch_words(stop->stack);
+    return snapshot;
 }
 
 static gboolean lose(Halter *self, guint64 time, GError **error)
@@ -46,18 +69,20 @@ static gboolean emit_stop(Halter *self, const Core *core, const Stop *stop, Samp
     Live *live = &self->live;
     const guint64 *registers = stop->halted.registers;
     sample.pc = registers[ROLE_PC];
-    sample.how.context.interrupt = registers[ROLE_STATUS] & EXCEPTION_NUMBER_BITS;
+    RegisterRole frame = ROLE_FRAME;
+    cpu_read_status(core->kind->cpu, registers[ROLE_STATUS], &sample.how.context.interrupt, &frame);
     sample.how.context.task = sample.how.context.interrupt ? 0 : stop->context.task;
     Evidence evidence;
     if (live->request->stacks) {
-        Snapshot snapshot = stop->stack->fault ? (Snapshot){stop->snapshot.sp} : stop->snapshot;
-        snapshot.link = (guint32)registers[ROLE_LINK];
-        snapshot.frame_pointer = (guint32)registers[ROLE_FRAME];
-        snapshot.words = batch_words(stop->stack);
-        evidence = snapshot_evidence(&snapshot, live->request->images, self->clues);
+        Snapshot snapshot = snapshot_of(core, stop, frame);
+        const Images *images = live->request->images;
+        evidence = stop->halted.windows.count
+                       ? windows_evidence(&stop->halted, &snapshot, images, self->clues)
+                       : snapshot_evidence(&snapshot, images, self->clues);
         sample.evidence = &evidence;
     }
-    live->faults += stop->stack->fault ? 1 : 0;
+    live->faults +=
+        stop->stack->fault && (core->kind == &cortex_m_kind || !stop->stack->words->len);
     return (!live->tasks ||
             tasks_introduce(live->tasks, core, sample.how.context.task, live->sink, error)) &&
            live_emit(live, &(Event){EVENT_SAMPLE, .sample = sample}, error);
@@ -109,7 +134,8 @@ static gboolean take_sample(Halter *self, const Core *core, Lane *lane, GError *
     g_autoptr(Batch) stack = batch_new();
     Stop stop = {.stack = stack};
     gboolean has_fault = FALSE;
-    if ((live->request->stacks && !find_main_top(live, core, lane, error)) ||
+    if ((live->request->stacks && core->kind == &cortex_m_kind &&
+         !find_main_top(live, core, lane, error)) ||
         !look(core, &stop, &has_fault, error))
         return FALSE;
     stop.main_top = lane->main_top;
@@ -138,12 +164,12 @@ static gboolean take_sample(Halter *self, const Core *core, Lane *lane, GError *
 
 gboolean halt_check(const Core *core, gboolean stacks, GError **error)
 {
-    if (core->kind == &cortex_m_kind || (core->port->control && !stacks))
+    const RunControl *control = core->port->control;
+    if (core->kind == &cortex_m_kind || (control && (!stacks || control->gives_stacks)))
         return TRUE;
-    if (core->port->control)
-        return fail(error,
-                    "-g: mcuperf unwinds the stacks of Cortex-M, and this is %s.\nLeave -g out.",
-                    cpu_name(core->kind->cpu));
+    if (control)
+        return fail(error, "-g: mcuperf unwinds 32-bit Arm, RISC-V and Xtensa, and the server's "
+                           "registers are of none of those.\nLeave -g out.");
     return fail(error, "--method halt is for Cortex-M only, unless a GDB server does the halting.\n"
                        "Leave it out to sample the PC without halting.");
 }
@@ -178,8 +204,12 @@ gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink 
     RunControl *control = target->port->control;
     MethodEvent method = {"halt", .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ,
                           .stratified = TRUE, .is_biased = control && control->is_biased};
-    gboolean done = live_open(live, target, request, sink, check_core, error) &&
-                    live_start(live, method, error);
+    gboolean done = live_open(live, target, request, sink, check_core, error);
+    const Core *first = done ? live->cores->pdata[0] : NULL;
+    method.lacks_contexts =
+        first && !request->tasks &&
+        !cpu_read_status(first->kind->cpu, 0, &(guint32){0}, &(RegisterRole){0});
+    done = done && live_start(live, method, error);
     if (done) {
         if (control)
             control->halted_us = 0;

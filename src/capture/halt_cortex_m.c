@@ -54,7 +54,7 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
     g_autoptr(Batch) first = batch_new();
     g_autoptr(Batch) second = batch_new();
     batch_add(first, ACCESS_WRITE, core_place(core, DHCSR), running | DHCSR_HALT);
-    add_registers(first, core, stacks ? ROLE_STACK : ROLE_COUNT, ROLE_COUNT);
+    add_registers(first, core, stacks ? ROLE_STACK : ROLE_STACK + 1, ROLE_STACK + 1);
     add_registers(second, core, ROLE_PC, others);
     batch_add_places(second, &context);
 
@@ -62,7 +62,7 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
     if (!port_submit(port, first, error) || !port_submit(port, second, error) ||
         (stacks && !port_wait(port, first, error)))
         return FALSE;
-    gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_COUNT, stop);
+    gboolean has_stack = stacks && take_registers(first, ROLE_STACK, ROLE_STACK + 1, stop);
     if (has_stack) {
         stop_plan_stack(live, core, stop, (guint32)stop->halted.registers[ROLE_STACK]);
         batch_add(stop->stack, ACCESS_READ, core_place(core, DHCSR), 1);

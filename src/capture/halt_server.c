@@ -3,7 +3,7 @@
 
 static gboolean read_memory(const Live *live, const Core *core, Stop *stop, GError **error)
 {
-    if (live->request->stacks)
+    if (live->request->stacks && stop->halted.registers[ROLE_STACK])
         stop_plan_stack(live, core, stop, (guint32)stop->halted.registers[ROLE_STACK]);
     if (!port_run(core->port, stop->stack, 0, error))
         return FALSE;

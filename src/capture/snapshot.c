@@ -5,10 +5,12 @@ enum { WORD = 4 };
 
 static Clue clue_of(const Snapshot *self, const Images *images, guint32 word)
 {
-    if (word >= LEAST_EXCEPTION_RETURN)
+    gboolean is_m = self->cpu == CPU_CORTEX_M;
+    guint32 address = is_m || self->cpu == CPU_CORTEX_A ? word & ~1U : word;
+    if (is_m && word >= LEAST_EXCEPTION_RETURN)
         return (Clue){.kind = CLUE_EXCEPTION_RETURN};
-    if (word & 1 && images_find(images, word - 3))
-        return (Clue){.kind = CLUE_RETURN, .value = word - 1};
+    if ((word & 1 || !is_m) && images_find(images, address - 2))
+        return (Clue){.kind = CLUE_RETURN, .value = address};
     if (word % WORD == 0 && (word - self->sp) / WORD <= self->count)
         return (Clue){.kind = CLUE_POINTER, .value = (word - self->sp) / WORD};
     return (Clue){.kind = CLUE_NONE};

@@ -1,9 +1,10 @@
-/* From a halted Cortex-M's registers and stack to the evidence that the unwinder takes. */
+/* From a halted core's registers and stack to the evidence that the unwinder takes. */
 #pragma once
 
 #include "recording/event.h"
 
 typedef struct {
+    CpuFamily cpu;
     guint32 sp, link, frame_pointer;
     const guint32 *words; /* from `sp` up */
     guint count;

@@ -1,11 +1,11 @@
 #include "chip/cpu.h"
 
-enum { FIRST_IRQ = 16 };
+enum { FIRST_IRQ = 16, MOST_NAMES = 3 };
 
 typedef struct {
     const char *name;
-    const char *gdb_features[2];          /* how their names start, after org.gnu.gdb. */
-    const char *registers[ROLE_COUNT][2]; /* each can have a second name */
+    const char *gdb_features[2]; /* how their names start, after org.gnu.gdb. */
+    const char *registers[ROLE_COUNT][MOST_NAMES];
     const char *exceptions[FIRST_IRQ];
 } Cpu;
 
@@ -13,7 +13,9 @@ static const Cpu cpus[] = {
     [CPU_UNKNOWN] = {"an unknown core", {NULL}, {{"pc"}}},
     [CPU_CORTEX_A] = {"Cortex-A or R", {"arm.core", "aarch64.core"}, {{"pc", "r15"}}},
     [CPU_XTENSA] = {"Xtensa", {"xtensa"}, {{"pc"}}},
-    [CPU_RISCV] = {"RISC-V", {"riscv.cpu"}, {{"pc"}}},
+    [CPU_RISCV] = {"RISC-V",
+                   {"riscv.cpu"},
+                   {{"pc"}, {NULL}, {"ra", "x1"}, {"fp", "s0", "x8"}, {"sp", "x2"}}},
     [CPU_C28X] = {"C28x", {NULL}, {{"pc"}}},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
     [CPU_CORTEX_M] = {.name = "Cortex-M",
@@ -49,10 +51,23 @@ CpuFamily cpu_of_gdb_feature(const char *feature)
 RegisterRole cpu_role_of_register(CpuFamily family, const char *name)
 {
     for (RegisterRole role = 0; role < ROLE_COUNT; role++)
-        for (guint i = 0; i < 2 && find(family)->registers[role][i]; i++)
+        for (guint i = 0; i < MOST_NAMES && find(family)->registers[role][i]; i++)
             if (g_ascii_strcasecmp(name, find(family)->registers[role][i]) == 0)
                 return role;
     return ROLE_COUNT;
+}
+
+/* The registers are xPSR and CPSR, of the Architecture Reference Manuals. */
+gboolean cpu_read_status(CpuFamily family, guint64 status, guint32 *interrupt, RegisterRole *frame)
+{
+    enum { EXCEPTION_NUMBER = 0x1FF, MODE = 0xF, SVC = 3, SYSTEM = 15, THUMB = 1 << 5 };
+    guint32 mode = status & MODE;
+    *frame = family == CPU_CORTEX_A && !(status & THUMB) ? ROLE_OTHER_FRAME : ROLE_FRAME;
+    *interrupt = family == CPU_CORTEX_M ? status & EXCEPTION_NUMBER : 0;
+    /* Much firmware never leaves the SVC mode that it starts in. */
+    if (family == CPU_CORTEX_A && mode != SVC && mode != SYSTEM)
+        *interrupt = mode;
+    return family == CPU_CORTEX_M || family == CPU_CORTEX_A;
 }
 
 const char *cpu_name(CpuFamily family)

@@ -15,12 +15,24 @@ typedef enum {
 } CpuFamily;
 
 /* The registers that a halt reads. Without stacks, it needs only those before ROLE_LINK. */
-typedef enum { ROLE_PC, ROLE_STATUS, ROLE_LINK, ROLE_FRAME, ROLE_STACK, ROLE_COUNT } RegisterRole;
+typedef enum {
+    ROLE_PC,
+    ROLE_STATUS,
+    ROLE_LINK,
+    ROLE_FRAME,
+    ROLE_STACK,
+    ROLE_OTHER_FRAME, /* of Arm code, where ROLE_FRAME is Thumb code's */
+    ROLE_COUNT
+} RegisterRole;
 
 /* These two take the names of GDB's target descriptions. They give CPU_UNKNOWN and ROLE_COUNT for
  * others. */
 CpuFamily cpu_of_gdb_feature(const char *feature);
 RegisterRole cpu_role_of_register(CpuFamily family, const char *name);
+
+/* What its ROLE_STATUS says of the code that a core runs: the interrupt, or 0; and which register
+ * is its frame pointer. Returns FALSE if this family's does not tell interrupts. */
+gboolean cpu_read_status(CpuFamily family, guint64 status, guint32 *interrupt, RegisterRole *frame);
 
 const char *cpu_name(CpuFamily family);
 

@@ -67,21 +67,30 @@ void batch_finish(Batch *batch);
 
 typedef struct DebugPort DebugPort;
 
+/* The register file of an Xtensa that has windows. */
+typedef struct {
+    guint count; /* 0 on any other core */
+    guint32 registers[64];
+    guint32 base, start; /* WINDOWBASE and WINDOWSTART */
+} Windows;
+
 /* What a halt found. */
 typedef struct {
     gboolean has_registers;
     guint64 registers[ROLE_COUNT]; /* 0 for those that this kind of core lacks */
-    gboolean was_stopped;          /* already, and by something else; it stays so */
-    gboolean has_ended;            /* an emulator's program has exited */
+    Windows windows;
+    gboolean was_stopped; /* already, and by something else; it stays so */
+    gboolean has_ended;   /* an emulator's program has exited */
 } Halted;
 
 /* Of a server that halts and resumes the core itself. */
 typedef struct {
     gboolean (*halt)(DebugPort *port, Halted *halted, GError **error);
     gboolean (*resume)(DebugPort *port, GError **error);
-    guint64 halted_us;    /* grows with each halt, by the host's clock; the user may clear it */
-    gboolean may_be_live; /* it is not known to need a halt for memory */
-    gboolean is_biased;   /* its halts favour some code over other */
+    guint64 halted_us;     /* grows with each halt, by the host's clock; the user may clear it */
+    gboolean may_be_live;  /* it is not known to need a halt for memory */
+    gboolean gives_stacks; /* it has the registers for those, of 32 bits */
+    gboolean is_biased;    /* its halts favour some code over other */
 } RunControl;
 
 /* Each kind embeds this as its first member. An error means that the probe itself is gone or

@@ -1,3 +1,4 @@
+#include "image/xtensa_abi.h"
 #include "probe/gdb/gdb_port.h"
 #include "target/connect.h"
 #include "util/error.h"
@@ -28,6 +29,9 @@ gboolean gdb_connect(Target *self, const TargetRequest *request, GError **error)
     GdbRequest wanted = {request->source,
                          files->len && ((const Object *)files->pdata[0])->big_endian,
                          request->is_live, request->transcript};
+    const Image *first = request->images->all->len ? request->images->all->pdata[0] : NULL;
+    wanted.is_xtensa = first && first->code->machine == MACHINE_XTENSA;
+    wanted.has_windows = wanted.is_xtensa && xtensa_is_windowed(first);
     GdbServer server;
     Link *link = open_link(request->source, error);
     if (!link || !(self->port = gdb_port_open(link, &wanted, &server, error)))

@@ -2,6 +2,7 @@
 
 #include "probe/gdb/description.h"
 #include "probe/gdb/dialects.h"
+#include "probe/gdb/xtensa.h"
 #include "util/cursor.h"
 #include "util/error.h"
 
@@ -15,7 +16,8 @@ typedef struct {
     const Dialect *dialect;
     Description description;
     guint packet_bytes; /* that the server takes */
-    gboolean is_big_endian;
+    gboolean is_big_endian, has_windows;
+    guint window_layout;
     gint64 held_since_us;
 } GdbPort;
 
@@ -145,6 +147,15 @@ static gboolean read_registers(GdbPort *self, Halted *halted, GError **error)
             is_there ? all + 2 * wanted.offset : answer_of(self)->str, bytes, wanted.bytes);
         halted->registers[role] = number_of(self, bytes, wanted.bytes);
     }
+    if (self->has_windows) {
+        enum { MOST_BYTES = 80 * WORD };
+        guint8 bytes[MOST_BYTES];
+        size = MIN(size, sizeof bytes);
+        g_strdelimit(all, "x", '0'); /* registers that the server cannot read */
+        if (!hex_to_bytes(all, bytes, size) ||
+            !xtensa_read_windows(cursor_over(bytes, size), &self->window_layout, halted))
+            halted->registers[ROLE_STACK] = halted->windows.count = 0;
+    }
     return TRUE;
 }
 
@@ -190,7 +201,9 @@ static GString *fetch_file(gpointer port, const char *name, GError **error)
         const GString *answer = answer_of(self);
         kind = answer->str[0];
         if ((kind != 'l' && (kind != 'm' || answer->len == 1)) || text->len > MOST_FILE_BYTES) {
-            (void)fail(error, "%s does not give its %s, which names the core's registers.",
+            (void)fail(error,
+                       "%s does not give its %s, which names the core's registers.\nFor an Xtensa, "
+                       "pass the firmware's ELF file.",
                        self->session.packets.name, name);
             return NULL;
         }
@@ -224,8 +237,14 @@ static gboolean greet(GdbPort *self, GError **error)
 
 static gboolean attach(GdbPort *self, const GdbRequest *request, GError **error)
 {
-    if (!greet(self, error) || !description_read(fetch_file, self, &self->description, error))
+    self->has_windows = request->has_windows;
+    if (request->is_xtensa)
+        self->description = xtensa_description(self->has_windows);
+    if (!greet(self, error) ||
+        (!request->is_xtensa && !description_read(fetch_file, self, &self->description, error)))
         return FALSE;
+    self->control.gives_stacks =
+        self->has_windows || self->description.registers[ROLE_LINK].bytes == WORD;
     const Dialect *dialect = self->dialect;
     if (request->is_live && dialect->never_reads_live)
         return fail(error, "--live: %s cannot read memory while the core runs.", dialect->name);

@@ -1,0 +1,27 @@
+# The component `mcuperf`, for ESP-IDF 5.3 and later.
+if(CONFIG_IDF_TARGET_ARCH_RISCV)
+    set(MCUPERF_PORT riscv)
+else()
+    set(MCUPERF_PORT xtensa)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/../../sources.cmake)
+
+if(CONFIG_MCUPERF)
+    set(sources ${MCUPERF_SOURCES} ${MCUPERF_AGENT}/rtos/freertos/freertos.c chip.c console.c)
+endif()
+if(IDF_VERSION_MAJOR GREATER 5)
+    set(console_registers esp_hal_uart esp_hal_usb)
+endif()
+
+idf_component_register(SRCS ${sources}
+    INCLUDE_DIRS include ${MCUPERF_AGENT}/include
+    PRIV_REQUIRES esp_driver_gptimer ${console_registers} esp_timer spi_flash)
+
+if(CONFIG_MCUPERF)
+    idf_component_get_property(freertos freertos COMPONENT_DIR)
+    target_include_directories(${COMPONENT_LIB} PRIVATE ${MCUPERF_PORT_DIR}
+        ${freertos}/FreeRTOS-Kernel/include/freertos)
+    target_compile_definitions(${COMPONENT_LIB} PUBLIC
+        MCUPERF_CORES=${CONFIG_FREERTOS_NUMBER_OF_CORES} MCUPERF_RAM_SECTION=".iram1.mcuperf")
+    target_compile_options(${COMPONENT_LIB} PRIVATE -O2)
+endif()

@@ -1,0 +1,101 @@
+/* Sends the samples from a task. They go straight into the console's FIFO, below the translation of
+ * newlines, and need no driver that the firmware may want to install itself. */
+#include "include/mcuperf_esp.h"
+
+#include "freertos/FreeRTOS.h"
+#include "freertos/task.h"
+
+#include <stdio.h>
+
+#define TASK_STACK_BYTES 2560
+/* Above the firmware's own work, which would else starve it; below Wi-Fi, timers and lwIP. */
+#define TASK_PRIORITY (configMAX_PRIORITIES - 8)
+#define PATIENCE_TICKS 3
+
+#if CONFIG_MCUPERF_LINK_UART
+#include "hal/uart_ll.h"
+#define UART UART_LL_GET_HW(CONFIG_ESP_CONSOLE_UART_NUM)
+
+static bool has_room(void)
+{
+    return uart_ll_get_txfifo_len(UART) > 0;
+}
+
+static size_t write_some(const uint8_t *bytes, size_t count)
+{
+    size_t room = uart_ll_get_txfifo_len(UART);
+    count = count < room ? count : room;
+    uart_ll_write_txfifo(UART, bytes, count);
+    return count;
+}
+
+#elif CONFIG_MCUPERF_LINK_USB_SERIAL_JTAG
+#include "hal/usb_serial_jtag_ll.h"
+
+static bool has_room(void)
+{
+    return usb_serial_jtag_ll_txfifo_writable();
+}
+
+/* Only a packet that is short of the 64 bytes ends a transfer, and so reaches the program. */
+static size_t write_some(const uint8_t *bytes, size_t count)
+{
+    enum { SHORT_PACKET_BYTES = 63 };
+    int taken =
+        usb_serial_jtag_ll_write_txfifo(bytes, count < SHORT_PACKET_BYTES ? count : SHORT_PACKET_BYTES);
+    if (taken)
+        usb_serial_jtag_ll_txfifo_flush();
+    return (size_t)taken;
+}
+
+#else
+#define write_some mcuperf_rtt_write
+#endif
+
+/* Unlike most, this `write` waits, so that frames are whole when stdout is let go. */
+static size_t write_all(const void *bytes, size_t count)
+{
+    size_t done = write_some(bytes, count);
+    for (unsigned idle = 0; done < count && idle < PATIENCE_TICKS;) {
+        vTaskDelay(1);
+        size_t taken = write_some((const uint8_t *)bytes + done, count - done);
+        idle = taken ? 0 : idle + 1;
+        done += taken;
+    }
+    return done;
+}
+
+static void drain(void *unused)
+{
+    (void)unused;
+    for (;;) {
+        vTaskDelay(pdMS_TO_TICKS(5) + 1);
+#if CONFIG_MCUPERF_LINK_RTT
+        mcuperf_poll();
+#else
+        if (!has_room())
+            continue;
+        flockfile(stdout); /* keeps printf and the log out of the frames */
+        mcuperf_poll();
+        funlockfile(stdout);
+#endif
+    }
+}
+
+esp_err_t mcuperf_esp_start(void)
+{
+    static mcuperf_config_t config = {
+        .write = write_all,
+        .rate_hz = CONFIG_MCUPERF_RATE_HZ,
+#if CONFIG_MCUPERF_STACKS
+        .detail = MCUPERF_STACKS,
+#endif
+    };
+    esp_err_t error = mcuperf_esp_init(&config);
+    if (error)
+        return error;
+    if (xTaskCreate(drain, "mcuperf", TASK_STACK_BYTES, NULL, TASK_PRIORITY, NULL) != pdPASS)
+        return ESP_ERR_NO_MEM;
+    mcuperf_start();
+    return ESP_OK;
+}

@@ -1,0 +1,7 @@
+# The agent's files for the port in MCUPERF_PORT, for each SDK's own CMake file. The linker drops the
+# extras and links that the firmware does not use.
+get_filename_component(MCUPERF_AGENT "${CMAKE_CURRENT_LIST_DIR}/.." ABSOLUTE)
+file(GLOB MCUPERF_SOURCES
+    "${MCUPERF_AGENT}/core/*.c" "${MCUPERF_AGENT}/cpu/${MCUPERF_PORT}/*.c"
+    "${MCUPERF_AGENT}/extra/*.c" "${MCUPERF_AGENT}/link/*/*.c")
+set(MCUPERF_PORT_DIR "${MCUPERF_AGENT}/cpu/${MCUPERF_PORT}")

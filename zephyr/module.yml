@@ -1,0 +1,4 @@
+name: mcuperf
+build:
+  cmake: agent/sdk/zephyr
+  kconfig: agent/sdk/zephyr/Kconfig

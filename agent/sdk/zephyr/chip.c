@@ -6,6 +6,9 @@
 #include <zephyr/kernel.h>
 #include <zephyr/linker/linker-defs.h>
 
+/* A driver's way to the sample is long and varies, which is not to count as masking. */
+#define LATE_MICROSECONDS 50U
+
 K_KERNEL_STACK_ARRAY_DECLARE(z_interrupt_stacks, CONFIG_MP_MAX_NUM_CPUS, CONFIG_ISR_STACK_SIZE);
 
 #ifdef CONFIG_CPU_CORTEX_M
@@ -86,7 +89,7 @@ static bool prepare_timer(mcuperf_config_t *config)
     config->timer_hz = counter_get_frequency(counter);
     config->timer_max = counter_get_top_value(counter);
     int error = counter_start(counter);
-    return !error || error == -EALREADY;
+    return config->timer_hz && (!error || error == -EALREADY);
 }
 
 #else
@@ -137,6 +140,8 @@ int mcuperf_zephyr_init(mcuperf_config_t *config)
     config->timer = restart_timer;
     config->clock = read_clock;
     config->clock_hz = sys_clock_hw_cycles_per_sec();
+    config->late_ticks =
+        k_us_to_cyc_ceil32(LATE_MICROSECONDS) + 2 * (config->clock_hz / config->timer_hz);
     config->stack_top = find_stack_top;
     /* Without the header before it, which a signing tool fills in. */
     config->code[0] = (mcuperf_range_t){__text_region_start, __text_region_end};

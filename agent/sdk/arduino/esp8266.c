@@ -2,6 +2,7 @@
  */
 #include "esp8266.h"
 
+#include <c_types.h>
 #include <cont.h>
 #include <esp8266_undocumented.h>
 #include <ets_sys.h>
@@ -69,7 +70,9 @@ static MCUPERF_IN_RAM const void *find_stack_top(const void *sp)
 
 mcuperf_error_t mcuperf_esp8266_init(mcuperf_config_t *config)
 {
-    if (!has_timer && (ETS_INTR_ENABLED() & 1U << ETS_CCOMPARE0_INUM))
+    uint32_t enabled = 0;
+    __asm__ volatile("rsr %0, intenable" : "=r"(enabled));
+    if (!has_timer && (enabled & 1U << ETS_CCOMPARE0_INUM))
         return MCUPERF_ERROR_MISSING;
     has_timer = true;
     config->timer = restart_timer0;

@@ -6,8 +6,8 @@
 #include <zephyr/kernel.h>
 #include <zephyr/linker/linker-defs.h>
 
-/* A driver's way to the sample is long and varies, which is not to count as masking. */
-#define LATE_MICROSECONDS 50U
+/* A counter may not share the clock's oscillator, and their drift is not to count as masking. */
+#define LATE_MICROSECONDS 25U
 
 K_KERNEL_STACK_ARRAY_DECLARE(z_interrupt_stacks, CONFIG_MP_MAX_NUM_CPUS, CONFIG_ISR_STACK_SIZE);
 

@@ -21,7 +21,7 @@ core.PC = chip.readUint32(FLASH + 4) & ~1;
 
 /** @type {number[]} */
 const stream = [];
-chip.uart[0].onByte = (byte) => stream.push(byte);
+chip.uart[0].onByte = (/** @type {number} */ byte) => stream.push(byte);
 let running = true;
 chip.onBreak = () => (running = false);
 
@@ -31,7 +31,7 @@ const cycles = new Map();
 const sampled = new Map();
 
 const enter = core.exceptionEntry.bind(core);
-core.exceptionEntry = (number) => {
+core.exceptionEntry = (/** @type {number} */ number) => {
   enter(number);
   if (number === SAMPLING_EXCEPTION) {
     const pc = chip.readUint32(core.SP + STACKED_PC);

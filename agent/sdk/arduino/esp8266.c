@@ -1,4 +1,5 @@
-/* The ESP8266 as the agent sees it. It samples with timer0, since PWM, tone() and Servo have timer1.
+/* The ESP8266 as the agent sees it. It samples with timer0, since PWM, tone() and Servo have
+ * timer1.
  */
 #include "esp8266.h"
 

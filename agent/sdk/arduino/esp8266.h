@@ -4,7 +4,8 @@
 
 #include "mcuperf.h"
 
-/* Takes timer0. Fills in the timer, the clock, the code and the stacks, and calls mcuperf_init(). */
+/* Takes timer0. Fills in the timer, the clock, the code and the stacks, and calls mcuperf_init().
+ */
 MCUPERF_C_LINKAGE mcuperf_error_t mcuperf_esp8266_init(mcuperf_config_t *config);
 
 #endif

@@ -1,4 +1,5 @@
-/* How the agent is built in each Arduino core, where a library cannot pass flags to the compiler. */
+/* How the agent is built in each Arduino core, where a library cannot pass flags to the compiler.
+ */
 #if defined(ARDUINO_ARCH_RP2040) && !defined(ARDUINO_ARCH_MBED)
 #define MCUPERF_CORES 2
 #define MCUPERF_RAM_SECTION ".time_critical.mcuperf"

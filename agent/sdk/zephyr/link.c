@@ -1,4 +1,5 @@
-/* Sends the samples: from a UART's transmit interrupt, or from a timer into the ring for a probe. */
+/* Sends the samples: from a UART's transmit interrupt, or from a timer into the ring for a probe.
+ */
 #include "include/mcuperf_zephyr.h"
 
 #include <errno.h>

@@ -11,6 +11,11 @@
 #include "freertos/task.h"
 #include "soc/soc.h"
 
+#if (CONFIG_GPTIMER_ISR_CACHE_SAFE || CONFIG_GPTIMER_ISR_IRAM_SAFE) &&                             \
+    !CONFIG_GPTIMER_CTRL_FUNC_IN_IRAM
+#error "A timer's interrupt that comes during flash writes needs CONFIG_GPTIMER_CTRL_FUNC_IN_IRAM"
+#endif
+
 #define TIMER_HZ 1000000U /* the same as esp_timer's */
 #define INTERRUPT_LEVEL 3 /* the highest for a handler in C */
 /* The timer's driver takes locks that the other core may hold, which is not to count as masking. */

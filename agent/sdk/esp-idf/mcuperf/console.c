@@ -41,8 +41,8 @@ static bool has_room(void)
 static size_t write_some(const uint8_t *bytes, size_t count)
 {
     enum { SHORT_PACKET_BYTES = 63 };
-    int taken =
-        usb_serial_jtag_ll_write_txfifo(bytes, count < SHORT_PACKET_BYTES ? count : SHORT_PACKET_BYTES);
+    int taken = usb_serial_jtag_ll_write_txfifo(
+        bytes, count < SHORT_PACKET_BYTES ? count : SHORT_PACKET_BYTES);
     if (taken)
         usb_serial_jtag_ll_txfifo_flush();
     return (size_t)taken;

@@ -40,9 +40,10 @@ core.exceptionEntry = (/** @type {number} */ number) => {
 };
 
 while (running && core.cycles < MOST_CYCLES) {
-  const pc = core.PC;
+  const wasInThread = core.IPSR === 0;
   const spent = core.executeInstruction();
-  if (core.IPSR === 0) cycles.set(pc, (cycles.get(pc) ?? 0) + spent);
+  // An interrupt waits for the instruction in hand, so its cycles go to the one that follows.
+  if (wasInThread && core.IPSR === 0) cycles.set(core.PC, (cycles.get(core.PC) ?? 0) + spent);
   clock.tick((1000 * spent) / Number(megahertz));
 }
 

@@ -73,7 +73,8 @@ static MCUPERF_IN_RAM MCUPERF_COLD void restate(mcuperf_agent_t *agent)
     agent->restate = agent->fresh = false;
     agent->restated_at = agent->periods;
     agent->restatements++;
-    agent->latency += agent->slack / 4; /* so that one quick interrupt is forgotten in time */
+    /* So that one quick interrupt is forgotten in time, even where the slack is 3 ticks. */
+    agent->latency += (agent->slack + 3) / 4;
     agent->last_pc = (uint32_t)mcuperf_range_start(config->code);
     agent->last_context = 0;
 #if MCUPERF_WITH_STACKS

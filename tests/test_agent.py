@@ -115,6 +115,10 @@ def test_time_behind_masked_interrupts_is_a_row_under_the_code_that_unmasked(run
             if stack[-1] == judge.MASKED} == {"main"}
 
 
+def test_a_timer_that_is_slower_than_stated_is_suspected(run):
+    assert "check `timer_hz`" in result_of(run("modes.c", "-DSLOW_TIMER"))["warnings"][0]
+
+
 @pytest.mark.parametrize("flags, board, agent_cflags", [
     ("-DSYSTICK", "cortex-m0", "-O2"), ("-DSYSTICK", "cortex-m3", "-O2"),
     ("-DNO_CLOCK", "cortex-m3", "-O2"), ("", "cortex-m3", "-O2 -DMCUPERF_WITH_STACKS=0"),

@@ -184,6 +184,7 @@ static void add_stack(Feeder *self, const Sample *sample)
     g_ptr_array_set_size(self->path, 0);
     Circumstances how = sample->how;
     if (how.state == STATE_MASKED) {
+        self->profile->summary.masked += how.weight;
         add_frames(self, &how, &(StackFrame){0, TRUE}, 1);
         how.state = STATE_RUNNING;
     }

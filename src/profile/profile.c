@@ -150,10 +150,22 @@ static void check_unseen_time(Profile *self)
             100 * summary->blind_seconds / summary->costed_seconds, effect));
 }
 
+/* A timer that is slower than the agent was told makes every sample late. */
+static void check_masked_time(Profile *self)
+{
+    const double most = 0.75;
+    if ((double)self->summary.masked > most * (double)self->census.all.weight)
+        g_ptr_array_add(
+            self->warnings,
+            g_strdup("most samples came late, and count as masked.\nIf the firmware does not mask "
+                     "interrupts that much, check `timer_hz`, `clock_hz` and `late_ticks`."));
+}
+
 void profile_finish(Profile *self)
 {
     check_unseen_time(self);
     census_end_block(&self->census);
+    check_masked_time(self);
     rows_finish(&self->rows);
     g_ptr_array_sort(self->rows.all, compare_rows);
     sort_tree(&self->root);

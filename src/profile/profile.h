@@ -26,7 +26,7 @@ typedef enum { METHOD_OTHER, METHOD_PC, METHOD_HALT, METHOD_SWO } Method;
 typedef struct {
     Method method; /* of the last recording */
     guint64 lost_by_agent, lost_on_link, lost_by_overflow;
-    guint64 with_stacks;
+    guint64 with_stacks, masked;
     guint64 stack_ends[STACK_END_COUNT];
     guint64 timed; /* samples with a time, one each, in range or not */
     guint resets;

@@ -19,6 +19,11 @@ SEPARATE uint32_t descend(uint32_t depth)
 MCUPERF_HANDLER(SysTick_Handler)
 #endif
 
+SEPARATE void slow_timer(uint32_t ticks)
+{
+    board_timer_restart(2 * ticks);
+}
+
 void harness_configure(mcuperf_config_t *config)
 {
     (void)config;
@@ -26,6 +31,8 @@ void harness_configure(mcuperf_config_t *config)
     REGISTER(0xE000ED20U) = 0; /* the highest priority */
     config->timer = mcuperf_systick;
     config->timer_max = MCUPERF_SYSTICK_MAX;
+#elif defined(SLOW_TIMER)
+    config->timer = slow_timer;
 #elif defined(NO_CLOCK)
     config->clock = NULL;
 #elif defined(DEFAULT_TOP)

@@ -4,23 +4,17 @@
 
 enum { WORD = 4, PANE = 4 };
 
-static RemoteRegister word(guint number)
+/* A core without windows starts with a0 to a15 and the PC, and has fewer words in all than this. */
+enum { LEAST_WORDS_WITH_WINDOWS = 64, VISIBLE_REGISTERS = 16 };
+
+static void take_visible(Halted *halted, const guint32 *registers, guint first, guint count)
 {
-    return (RemoteRegister){number, number * WORD, WORD};
+    halted->registers[ROLE_LINK] = registers[first];
+    halted->registers[ROLE_STACK] = registers[first + 1];
+    halted->registers[ROLE_FRAME] = registers[(first + VISIBLE_REGISTERS - 1) % count];
 }
 
-Description xtensa_description(gboolean has_windows)
-{
-    if (has_windows)
-        return (Description){CPU_XTENSA, {[ROLE_PC] = word(0)}};
-    return (Description){CPU_XTENSA,
-                         {[ROLE_PC] = word(16),
-                          [ROLE_LINK] = word(0),
-                          [ROLE_STACK] = word(1),
-                          [ROLE_FRAME] = word(15)}};
-}
-
-/* After the PC come the address registers, any of the loop's, SAR, the two of the windows, two of
+/* With windows, the PC is first. Then come the address registers, any of the loop's, SAR, the two of the windows, two of
  * the configuration, and PS. */
 typedef struct {
     guint registers, loop_registers;
@@ -43,24 +37,39 @@ static gboolean read_as(const Layout *layout, Cursor in, Halted *halted)
     cursor_take(&in, 2 * WORD);
     halted->registers[ROLE_STATUS] = cursor_fixed(&in, WORD);
     guint panes = windows->count / PANE;
-    if (in.overrun || shift >= SAR_LIMIT || windows->base >= panes || windows->start >> panes ||
-        !windows->start || halted->registers[ROLE_STATUS] & ~(guint64)PS_BITS)
-        return FALSE;
-    halted->registers[ROLE_STACK] = windows->registers[windows->base * PANE + 1];
-    return TRUE;
+    return !in.overrun && shift < SAR_LIMIT && windows->base < panes && windows->start &&
+           !(windows->start >> panes) && !(halted->registers[ROLE_STATUS] & ~(guint64)PS_BITS);
 }
 
-gboolean xtensa_read_windows(Cursor words, guint *layout, Halted *halted)
+/* Gives 0 unless exactly one fits. */
+static guint find_layout(Cursor words)
 {
     guint fitting = 0;
     guint found = 0;
-    for (guint i = 1; !*layout && i < G_N_ELEMENTS(layouts); i++) {
-        if (read_as(&layouts[i], words, halted) &&
-            halted->windows.start >> halted->windows.base & 1) {
+    for (guint i = 1; i < G_N_ELEMENTS(layouts); i++) {
+        Halted trial = {0};
+        if (read_as(&layouts[i], words, &trial) && trial.windows.start >> trial.windows.base & 1) {
             fitting++;
             found = i;
         }
     }
-    *layout = fitting == 1 ? found : *layout;
-    return *layout && read_as(&layouts[*layout], words, halted);
+    return fitting == 1 ? found : 0;
+}
+
+gboolean xtensa_read_registers(Cursor words, guint *layout, Halted *halted)
+{
+    Windows *windows = &halted->windows;
+    if (cursor_left(&words) / WORD < LEAST_WORDS_WITH_WINDOWS) {
+        for (guint i = 0; i < VISIBLE_REGISTERS; i++)
+            windows->registers[i] = (guint32)cursor_fixed(&words, WORD);
+        take_visible(halted, windows->registers, 0, VISIBLE_REGISTERS);
+    } else {
+        *layout = *layout ? *layout : find_layout(words);
+        if (*layout && read_as(&layouts[*layout], words, halted))
+            take_visible(halted, windows->registers, windows->base * PANE, windows->count);
+        else
+            windows->count = 0;
+    }
+    halted->registers[ROLE_PC] = cursor_fixed(&words, WORD);
+    return !words.overrun;
 }

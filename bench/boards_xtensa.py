@@ -17,6 +17,7 @@ class Xtensa(Family):
     startup = ["boards/xtensa_vectors.S", "boards/xtensa_arithmetic.c"]
     library_glue = ["bench/picolibc.c"]
     link_script = "boards/xtensa_link.ld"
+    untyped = ["__memcpy_aux", "__memset_aux"]
     roles = {"Reset_Handler": "reset", "TIMER_IRQHandler": "sampler", "alarm_entry": "drain",
              "mcuperf_start": "start", "mcuperf_stop": "stop", "Tick_Handler": "handler",
              r"vector_\w+": "unseen"}

@@ -12,9 +12,9 @@
 
 /* The linker fills in a call0, and then adds window_4, _8 or _12 from the link script to it. */
     .macro windowed_call size, target
-.Lcall\@:
-    _call0 \target
-    .reloc .Lcall\@, R_XTENSA_32, window_\size
+    .reloc ., R_XTENSA_SLOT0_OP, \target
+    .reloc ., R_XTENSA_32, window_\size
+    opcode 0x000005
     .endm
 
     .irp size, 4, 8, 12
@@ -46,6 +46,9 @@
     .endm
     .macro s32e t, s, offset
     opcode (0x490000 | ((\offset) / 4 & 15) << 12 | .L\s << 8 | .L\t << 4)
+    .endm
+    .macro loop s, end
+    .byte 0x76, 0x80 | .L\s, \end - . - 2
     .endm
     .macro rfwo
     opcode 0x003400

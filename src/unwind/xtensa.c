@@ -263,22 +263,13 @@ static Instruction decode(Cursor code, guint32 address)
     return out;
 }
 
-/* Behind a jump, the assembler puts zeroes up to the next word. */
-static guint padding(Cursor code, guint32 address)
-{
-    guint bytes = WORD - address % WORD;
-    return cursor_fixed(&code, bytes) == 0 && !code.overrun ? bytes : 0;
-}
-
-/* A function's address is a multiple of four, and is only ever taken as a literal or as data. */
+/* An address is only ever taken as a whole word: a literal, data, or an entry of a switch's table.
+ */
 static void find_pointers(const Section *section, PointerVisitor visit, gpointer context)
 {
     Cursor in = section->bytes;
-    for (cursor_take(&in, (0 - section->start) % WORD); cursor_left(&in) >= WORD;) {
-        guint32 word = (guint32)cursor_fixed(&in, WORD);
-        if (word % WORD == 0)
-            visit(word, context);
-    }
+    for (cursor_take(&in, (0 - section->start) % WORD); cursor_left(&in) >= WORD;)
+        visit((guint32)cursor_fixed(&in, WORD), context);
 }
 
 /* Vectors are code, not a table. */
@@ -298,8 +289,8 @@ const Architecture architecture_xtensa = {
     .link = XTENSA_LINK,
     .pc = XTENSA_PC,
     .changed_by_calls = 0xFFF & ~(1 << XTENSA_SP), /* by the call0 ABI */
+    .pads_with_zeroes = TRUE,
     .decode = decode,
-    .padding = padding,
     .find_pointers = find_pointers,
     .has_vector = has_vector,
 };

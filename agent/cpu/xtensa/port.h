@@ -20,10 +20,12 @@
 /* In the call0 ABI, all code ranges must lie in one aligned block of this size. */
 #define XTENSA_CODE_BLOCK_BYTES 0x1000000U
 
-/* Volatile keeps the compiler from narrowing the load. */
+/* In assembly, so that the compiler can neither narrow the load nor make it before its check. */
 MCUPERF_INLINE uint32_t xtensa_code_word(uintptr_t address)
 {
-    return *(const volatile uint32_t *)(address & ~(uintptr_t)3);
+    uint32_t word = 0;
+    __asm__ volatile("l32i %0, %1, 0" : "=r"(word) : "r"(address & ~(uintptr_t)3));
+    return word;
 }
 
 #define MCUPERF_PORT_CODE_HALFWORD(at)                                                             \

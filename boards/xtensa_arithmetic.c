@@ -178,7 +178,8 @@ ROUTINE(Double, muldf3, Double a, Double b)
     uint64_t middle = umulsidi3(HIGH(x.digits), (uint32_t)y.digits) +
                       umulsidi3((uint32_t)x.digits, HIGH(y.digits)) + HIGH(low);
     uint64_t high = umulsidi3(HIGH(x.digits), HIGH(y.digits)) + HIGH(middle);
-    return sign | pack(doubles, high | ((uint32_t)(middle | low) != 0), x.exponent + y.exponent + 64);
+    return sign |
+           pack(doubles, high | ((uint32_t)(middle | low) != 0), x.exponent + y.exponent + 64);
 }
 
 ROUTINE(Double, divdf3, Double a, Double b)

@@ -140,15 +140,15 @@ static char *put_real(char **end, Conversion *how, double value)
     decimals -= kind == 'g' && decimals;
     int exponent = value ? (int)floor(log10(value)) : 0;
     if (value) /* rounding can give another digit */
-        exponent += (int)(*end - put_rounded(*end, value, exponent, exponent - decimals, 0)) -
-                    decimals - 1;
+        exponent +=
+            (int)(*end - put_rounded(*end, value, exponent, exponent - decimals, 0)) - decimals - 1;
     bool is_scientific = kind == 'e' || (kind == 'g' && (exponent < -4 || exponent > decimals));
     if (kind == 'g' && !is_scientific)
         decimals -= exponent;
 
     char *last = *end - sizeof "e+308";
-    char *start = put_rounded(last, value, exponent, (is_scientific ? exponent : 0) - decimals,
-                              decimals + 1);
+    char *start =
+        put_rounded(last, value, exponent, (is_scientific ? exponent : 0) - decimals, decimals + 1);
     char *point = last - decimals - 1;
     start = memmove(start - 1, start, (size_t)(point + 1 - start));
     *point = '.';

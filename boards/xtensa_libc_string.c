@@ -156,11 +156,11 @@ char *strerror(int number)
 
 #define FROM(first, last) [1 + (first)... 1 + (last)]
 const char _ctype_[257] = {
-    FROM(0, 8) = _C,           FROM('\t', '\r') = _C | _S, FROM(14, 31) = _C,
-    FROM(' ', ' ') = _S | _B,  FROM('!', '/') = _P,        FROM('0', '9') = _N,
-    FROM(':', '@') = _P,       FROM('A', 'F') = _U | _X,   FROM('G', 'Z') = _U,
-    FROM('[', '`') = _P,       FROM('a', 'f') = _L | _X,   FROM('g', 'z') = _L,
-    FROM('{', '~') = _P,       FROM(127, 127) = _C};
+    FROM(0, 8) = _C,          FROM('\t', '\r') = _C | _S, FROM(14, 31) = _C,
+    FROM(' ', ' ') = _S | _B, FROM('!', '/') = _P,        FROM('0', '9') = _N,
+    FROM(':', '@') = _P,      FROM('A', 'F') = _U | _X,   FROM('G', 'Z') = _U,
+    FROM('[', '`') = _P,      FROM('a', 'f') = _L | _X,   FROM('g', 'z') = _L,
+    FROM('{', '~') = _P,      FROM(127, 127) = _C};
 
 int(toupper)(int letter)
 {

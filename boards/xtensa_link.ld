@@ -19,6 +19,8 @@ SECTIONS {
     .text : {
         flash_code_start = .;
         KEEP(*(.vectors))
+        *(.literal.mcuperf_handler)
+        *(.text.mcuperf_handler) /* within reach of their jumps */
         *(.literal .text .literal.* .text.*)
         . = ALIGN(4);
     } > FLASH

@@ -65,9 +65,11 @@ static void retry_after(uint32_t ticks)
         board_alarm_raise();
 }
 #else
-MCUPERF_XTENSA_TIMER(board_timer_restart, 1)
-static MCUPERF_XTENSA_TIMER(retry_after, 2)
 enum { INTERRUPTS = 1 << SAMPLER_INTERRUPT | 1 << ALARM_INTERRUPT | 1 << RETRY_INTERRUPT };
+static void retry_after(uint32_t ticks);
+
+MCUPERF_XTENSA_TIMER(board_timer_restart, 1)
+MCUPERF_XTENSA_TIMER(retry_after, 2)
 #endif
 
 void board_alarm_restart(uint32_t ticks)

@@ -207,7 +207,8 @@ def test_a_handler_defined_in_cpp_has_its_c_name(board, tmp_path):
 
 @each_board
 def test_the_boards_own_library_agrees_with_the_hosts(run, board):
-    *lines, formats, functions = console(run("xtensa_library.c", "-fno-builtin", board)).splitlines()
+    out = run("xtensa_library.c", "-fno-builtin", board)
+    *lines, formats, functions = console(out).splitlines()
     assert len(lines) == 600
     for i, line in enumerate(lines):
         a, b, quotient, product = (int(word, 16) for word in line.split()[:4])

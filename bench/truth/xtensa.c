@@ -19,5 +19,7 @@ void classify_xtensa(Instruction *out, uint32_t code)
     } else if (code == 0x000080 || code == 0x000090 || code == 0x003000 ||
                (code & 0xFFF0FF) == 0x003010) {
         out->flow = RETURN; /* ret, retw, rfe, rfi */
+    } else if (code == 0x003400 || code == 0x003500) {
+        out->flow = RETRY; /* rfwo, rfwu */
     }
 }

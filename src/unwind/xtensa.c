@@ -226,7 +226,8 @@ static Instruction decode_fields(Fields f)
     case LSCI:
         return f.r >= LSCI_UPDATES ? writes(f.s) : only(OP_OTHER);
     case CALLN:
-        return call(OP_CALL, f.t % 4, 0, (f.address & ~3U) + WORD * (1 + signed_field(f.code, 6, 18)));
+        return call(OP_CALL, f.t % 4, 0,
+                    (f.address & ~3U) + WORD * (1 + signed_field(f.code, 6, 18)));
     case SI:
         return decode_si(f);
     case B:
@@ -256,8 +257,9 @@ static Instruction decode(Cursor code, guint32 address)
     guint32 word = (guint32)cursor_fixed(&code, 1);
     guint size = (word & 15) < L32I_N ? 3 : (word & 15) < FIRST_WIDE ? 2 : 4;
     word |= (guint32)cursor_fixed(&code, size - 1) << 8;
-    Fields f = {word,           address,         word >> 4 & 15, word >> 8 & 15,
-                word >> 12 & 15, word >> 16 & 15, word >> 20 & 15};
+    Fields f = {word,           address,         word >> 4 & 15,
+                word >> 8 & 15, word >> 12 & 15, word >> 16 & 15,
+                word >> 20 & 15};
     Instruction out = code.overrun ? only(OP_TRAP) : decode_fields(f);
     out.size = size;
     return out;

@@ -43,9 +43,8 @@ int main(void)
             print_double(results[j]);
         putchar('\n');
     }
-    printf("%-5d|%+05d|%3s|%#x|%.2f|%g|%g|%.3e|%g\n", 42, 7, "a", 255, 9.996, 1e-5, 100.0, 12345.678,
-           999999.5);
-    printf("%.11f %.11f %.11f %.11f %.11f\n", sqrt(2), sin(10), exp(-3.5), log(7),
-           atan(3));
+    printf("%-5d|%+05d|%3s|%#x|%.2f|%g|%g|%.3e|%g\n", 42, 7, "a", 255, 9.996, 1e-5, 100.0,
+           12345.678, 999999.5);
+    printf("%.11f %.11f %.11f %.11f %.11f\n", sqrt(2), sin(10), exp(-3.5), log(7), atan(3));
     return 0;
 }

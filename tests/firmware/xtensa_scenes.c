@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "board.h"
+#include "harness.h"
 #include "mcuperf.h"
 #include "xtensa_sim.h"
 
@@ -40,8 +41,9 @@ SEPARATE void descend(uint32_t depth)
 }
 
 #if defined(TICK) || defined(DISPATCHER)
-static MCUPERF_XTENSA_TIMER(restart_tick, 0)
 static volatile bool in_tick;
+
+MCUPERF_XTENSA_TIMER(restart_tick, 0)
 
 uint32_t mcuperf_xtensa_interrupt(void)
 {
@@ -56,11 +58,10 @@ SEPARATE void on_tick(void)
 }
 
 /* As ESP-IDF's does, it has no frame, makes up a caller for debuggers, and leaves through other
- * code. Here that caller is outside(), and the chain goes on above it. */
+ * code. */
 void dispatcher(void);
-ASSEMBLY(dispatcher, BY_ABI("",
-                            "mov a3, a0\n movi a0, made_up\n call4 on_tick\n"
-                            "mov a0, a3\n j leave\n"))
+ASSEMBLY(dispatcher, BY_ABI("", "mov a3, a0\n movi a0, made_up\n call4 on_tick\n"
+                                "mov a0, a3\n j leave\n"))
 ASSEMBLY(leave, BY_ABI("", "retw\n callx4 a4\n made_up: retw"))
 ASSEMBLY(enter, BY_ABI("", "entry sp, 32\n j dispatcher"))
 void enter(void);
@@ -97,17 +98,17 @@ SEPARATE _Noreturn void task(void)
 {
     for (int i = 0; i < 2; i++)
         descend(0);
-    _Noreturn void harness_exit(int status);
     harness_exit(0);
 }
 
 /* As a kernel does, it starts the task with no return address, and with no other frame live. */
 _Noreturn void start_task(void *top, void (*entry)(void));
-ASSEMBLY(start_task,
-         BY_ABI("mov a1, a2\n movi a0, 0\n jx a3",
-                "entry sp, 32\n rsil a7, 15\n rsr.windowbase a4\n ssl a4\n movi a4, 1\n sll a4, a4\n"
-                "wsr.windowstart a4\n rsync\n mov a1, a2\n movi a0, 0\n movi a4, 0\n"
-                "movi a7, 0x50020\n wsr.ps a7\n rsync\n jx a3"))
+ASSEMBLY(
+    start_task,
+    BY_ABI("mov a1, a2\n movi a0, 0\n jx a3",
+           "entry sp, 32\n rsil a7, 15\n rsr.windowbase a4\n ssl a4\n movi a4, 1\n sll a4, a4\n"
+           "wsr.windowstart a4\n rsync\n mov a1, a2\n movi a0, 0\n movi a4, 0\n"
+           "movi a7, 0x50020\n wsr.ps a7\n rsync\n jx a3"))
 
 static const void *task_stack_top(const void *sp)
 {

@@ -29,7 +29,7 @@ MCUPERF_INLINE uint32_t xtensa_code_word(uintptr_t address)
 }
 
 #define MCUPERF_PORT_CODE_HALFWORD(at)                                                             \
-    (xtensa_code_word((uintptr_t)(at)) >> (8 * ((uintptr_t)(at) & 2)) & 0xFFFF)
+    (xtensa_code_word((uintptr_t)(at)) >> (8 * ((uintptr_t)(at)&2)) & 0xFFFF)
 
 MCUPERF_INLINE bool mcuperf_port_may_return(uint32_t word)
 {
@@ -88,20 +88,22 @@ MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const ui
                                                  uint32_t lowest, uint32_t count,
                                                  const bool *also_outside)
 {
+#if MCUPERF_PORT_WALKS
+    (void)also_outside;
+    return --*slot >= floor && **slot - lowest < count ? **slot - lowest : MCUPERF_PORT_NO_RETURN;
+#else
     uint32_t block = lowest & ~(XTENSA_CODE_BLOCK_BYTES - 1);
-    for (;;) {
-        *slot = MCUPERF_PORT_WALKS ? *slot - 1 : xtensa_next_at_least(*slot, floor, block);
-        if (*slot < floor)
-            return MCUPERF_PORT_NO_RETURN;
+    while ((*slot = xtensa_next_at_least(*slot, floor, block)) >= floor) {
         uint32_t word = **slot;
         if (word - lowest < count) {
             if (mcuperf_port_follows_call(word))
                 return word - lowest;
-        } else if (MCUPERF_PORT_WALKS ||
-                   (word - block < XTENSA_CODE_BLOCK_BYTES && *also_outside)) {
-            return MCUPERF_PORT_NO_RETURN;
+        } else if (word - block < XTENSA_CODE_BLOCK_BYTES && *also_outside) {
+            break;
         }
     }
+    return MCUPERF_PORT_NO_RETURN;
+#endif
 }
 
 /* The core does not know where a stack ends. */

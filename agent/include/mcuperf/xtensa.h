@@ -69,7 +69,7 @@ void mcuperf_xtensa_on_timer(const uint32_t *saved);
 #ifdef MCUPERF_RAM_SECTION
 #define MCUPERF_XTENSA_SECTION MCUPERF_RAM_SECTION
 #else
-#define MCUPERF_XTENSA_SECTION ".text"
+#define MCUPERF_XTENSA_SECTION ".text.mcuperf_handler"
 #endif
 
 /* clang-format off */

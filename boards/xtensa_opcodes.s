@@ -1,6 +1,8 @@
 /* What the ESP8266's assembler lacks of the DE212's instructions. It reads this before each file.
  * Encodings: Xtensa Instruction Set Architecture Reference Manual, "Instruction Descriptions". */
 
+    .ifndef .Lsp /* link-time optimisation has it read more than once */
+
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     .set .La\n, \n
     .endr
@@ -73,3 +75,5 @@
     special_register excsave5, 213
     special_register ccompare1, 241
     special_register ccompare2, 242
+
+    .endif

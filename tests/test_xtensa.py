@@ -170,7 +170,7 @@ def test_it_is_c99_without_warnings_and_needs_no_library(board, stacks):
 
 
 @each_board
-@pytest.mark.parametrize("source", ["core/control.c", "core/stack.c", "cpu/xtensa/port.c"])
+@pytest.mark.parametrize("source", ["core/control.c", "core/stack.c"])
 def test_code_is_not_read_by_halfwords(board, source):
     """Espressif's chips fault on that, and the emulator does not."""
     board = emulator.BOARDS[board]

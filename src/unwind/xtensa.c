@@ -3,7 +3,7 @@
  *
  * A windowed function keeps its return address in a0 throughout, and its callers come from the
  * chain that the core keeps. What matters here is whether it does so, and where its calls lead. */
-#include "unwind/architecture.h"
+#include "unwind/decoding.h"
 
 enum { XTENSA_LINK = 0, XTENSA_SP = 1, XTENSA_FP = 15, XTENSA_PC = 16 };
 enum { ALL_REGISTERS = 0xFFFF, WORD = 4 };
@@ -15,28 +15,12 @@ typedef struct {
 
 static guint32 signed_field(guint32 code, guint low, guint width)
 {
-    guint32 sign = 1U << (width - 1);
-    return ((code >> low & (2 * sign - 1)) ^ sign) - sign;
-}
-
-static Instruction only(Operation kind)
-{
-    return (Instruction){.kind = kind};
-}
-
-static Instruction writes(guint rd)
-{
-    return (Instruction){.kind = OP_OTHER, .clobbers = 1U << rd};
-}
-
-static Instruction operate(Operation kind, guint rd, guint rn, guint rm, guint32 value)
-{
-    return (Instruction){.kind = kind, .rd = rd, .rn = rn, .rm = rm, .value = (gint32)value};
+    return sign_extend(bits(code, low + width - 1, low), width);
 }
 
 static Instruction move_word(Operation kind, Fields f, guint words)
 {
-    Instruction out = operate(kind, 0, f.s, 0, WORD * words);
+    Instruction out = compute(kind, 0, f.s, WORD * words);
     out.registers[out.register_count++] = (guint8)f.t;
     return out;
 }
@@ -57,7 +41,7 @@ static Instruction call(Operation kind, guint turn, guint rn, guint32 target)
 
 static Instruction plain_return(void)
 {
-    return operate(OP_JUMP_REGISTER, 0, XTENSA_LINK, 0, 0);
+    return compute(OP_JUMP_REGISTER, 0, XTENSA_LINK, 0);
 }
 
 /* ILL, the returns, JX and the CALLXs. RETW needs no frame to be undone, so it is just an end. */
@@ -67,8 +51,8 @@ static Instruction decode_snm0(Fields f)
     if (f.t >= CALLX0)
         return call(OP_CALL_REGISTER, f.t - CALLX0, f.s, 0);
     if (f.t == JX)
-        return operate(OP_JUMP_REGISTER, 0, f.s, 0, 0);
-    return f.t == RET ? plain_return() : only(OP_TRAP);
+        return compute(OP_JUMP_REGISTER, 0, f.s, 0);
+    return f.t == RET ? plain_return() : simple(OP_TRAP);
 }
 
 static Instruction decode_st0(Fields f)
@@ -78,17 +62,17 @@ static Instruction decode_st0(Fields f)
     case SNM0:
         return decode_snm0(f);
     case MOVSP:
-        return operate(OP_ADD, f.t, f.s, 0, 0);
+        return compute(OP_ADD, f.t, f.s, 0);
     case SYNC:
-        return only(f.t == NOP ? OP_NOP : OP_OTHER);
+        return simple(f.t == NOP ? OP_NOP : OP_OTHER);
     case RFEI:
-        return only(OP_LEAVE_HANDLER);
+        return simple(OP_LEAVE_HANDLER);
     case SYSCALL:
-        return writes(2);
+        return clobber(2);
     case RSIL:
-        return writes(f.t);
+        return clobber(f.t);
     default:
-        return only(OP_OTHER);
+        return simple(OP_OTHER);
     }
 }
 
@@ -101,26 +85,26 @@ static Instruction decode_rst0(Fields f)
         return decode_st0(f);
     case OR: /* with itself, it is a MOV or a NOP */
         if (f.s != f.t)
-            return writes(f.r);
-        return f.r == f.s ? only(OP_NOP) : operate(OP_ADD, f.r, f.s, 0, 0);
+            return clobber(f.r);
+        return f.r == f.s ? simple(OP_NOP) : compute(OP_ADD, f.r, f.s, 0);
     case ST1:
         if (f.r == ROTW)
             return (Instruction){.kind = OP_OTHER, .clobbers = ALL_REGISTERS};
-        return f.r == RER || f.r >= NSA ? writes(f.t) : only(OP_OTHER);
+        return f.r == RER || f.r >= NSA ? clobber(f.t) : simple(OP_OTHER);
     case TLB:
-        return writes(f.t);
+        return clobber(f.t);
     case ADD:
     case SUB:
-        return operate(OP_ADD_REGISTER, f.r, f.s, f.t, f.op2 == ADD ? 1 : G_MAXUINT32);
+        return add_register(f.r, f.s, f.t, f.op2 == SUB);
     default:
-        return writes(f.r);
+        return clobber(f.r);
     }
 }
 
 static Instruction decode_qrst(Fields f)
 {
     enum { RST0, RST1, RST2, RST3, EXTUI, EXTUI_HIGH, LSCX = 8, LSC4, FP0, FP1 };
-    enum { XSR = 6, FIRST_MULTIPLY = 6, RSR = 0, WSR, MOVF = 12, WUR = 15, L32E = 0 };
+    enum { XSR = 6, FIRST_MULTIPLY = 6, RSR = 0, WSR, WUR = 15, L32E = 0 };
     /* A bit for each op2: of the updating loads and stores, and of what gives an integer. */
     enum { LSCX_UPDATES = 0x22, FP0_INTEGERS = 0x4F00, FP0_UNARY = 15, RFR = 4 };
     switch (f.op1) {
@@ -128,24 +112,24 @@ static Instruction decode_qrst(Fields f)
         return decode_rst0(f);
     case RST1:
         if (f.op2 <= 1) /* SLLI, by 32 less its field */
-            return operate(OP_MULTIPLY, f.r, f.s, 0, 1U << (32 - (f.op2 << 4 | f.t)) % 32);
-        return writes(f.op2 == XSR ? f.t : f.r);
+            return compute(OP_MULTIPLY, f.r, f.s, 1U << (32 - (f.op2 << 4 | f.t)) % 32);
+        return clobber(f.op2 == XSR ? f.t : f.r);
     case RST2:
-        return f.op2 >= FIRST_MULTIPLY ? writes(f.r) : only(OP_OTHER);
+        return f.op2 >= FIRST_MULTIPLY ? clobber(f.r) : simple(OP_OTHER);
     case RST3:
-        return f.op2 == WSR || f.op2 == WUR ? only(OP_OTHER) : writes(f.op2 == RSR ? f.t : f.r);
+        return f.op2 == WSR || f.op2 == WUR ? simple(OP_OTHER) : clobber(f.op2 == RSR ? f.t : f.r);
     case EXTUI:
     case EXTUI_HIGH:
-        return writes(f.r);
+        return clobber(f.r);
     case LSCX:
-        return LSCX_UPDATES >> f.op2 & 1 ? writes(f.s) : only(OP_OTHER);
+        return LSCX_UPDATES >> f.op2 & 1 ? clobber(f.s) : simple(OP_OTHER);
     case LSC4:
-        return f.op2 == L32E ? writes(f.t) : only(OP_OTHER);
+        return f.op2 == L32E ? clobber(f.t) : simple(OP_OTHER);
     case FP0:
-        return FP0_INTEGERS >> f.op2 & 1 || (f.op2 == FP0_UNARY && f.t == RFR) ? writes(f.r)
-                                                                               : only(OP_OTHER);
+        return FP0_INTEGERS >> f.op2 & 1 || (f.op2 == FP0_UNARY && f.t == RFR) ? clobber(f.r)
+                                                                               : simple(OP_OTHER);
     default:
-        return only(OP_OTHER);
+        return simple(OP_OTHER);
     }
 }
 
@@ -161,14 +145,14 @@ static Instruction decode_lsai(Fields f)
     case S16I:
     case CACHE:
     case S32RI:
-        return only(OP_OTHER);
+        return simple(OP_OTHER);
     case MOVI:
-        return operate(OP_CONSTANT, f.t, 0, 0, signed_field(f.s << 8 | f.code >> 16, 0, 12));
+        return compute(OP_CONSTANT, f.t, 0, signed_field(f.s << 8 | f.code >> 16, 0, 12));
     case ADDI:
     case ADDMI:
-        return operate(OP_ADD, f.t, f.s, 0, signed_field(f.code, 16, 8) << (f.r == ADDMI ? 8 : 0));
+        return compute(OP_ADD, f.t, f.s, signed_field(f.code, 16, 8) << (f.r == ADDMI ? 8 : 0));
     default:
-        return writes(f.t);
+        return clobber(f.t);
     }
 }
 
@@ -181,7 +165,7 @@ static Instruction decode_si(Fields f)
     if (f.t % 4 == BZ)
         return jump(OP_BRANCH_IF, f, signed_field(f.code, 12, 12));
     if (f.t == ENTRY)
-        return operate(OP_ADD, f.s, f.s, 0, 0 - 8 * (f.code >> 12));
+        return compute(OP_ADD, f.s, f.s, 0 - 8 * (f.code >> 12));
     /* A loop's body leaves the frame as it found it, so the way back adds nothing. */
     if (f.t == B1 && f.r >= LOOP)
         return jump(OP_BRANCH_IF, f, f.code >> 16);
@@ -194,17 +178,17 @@ static Instruction decode_st2(Fields f)
     if (f.t >= BEQZ_N)
         return jump(OP_BRANCH_IF, f, (f.t & 3) << 4 | f.r);
     guint value = f.t << 4 | f.r;
-    return operate(OP_CONSTANT, f.s, 0, 0, value > MOST_POSITIVE ? value - 128 : value);
+    return compute(OP_CONSTANT, f.s, 0, value > MOST_POSITIVE ? value - 128 : value);
 }
 
 static Instruction decode_st3(Fields f)
 {
     enum { MOV_N = 0, RET_N = 0, BREAK_N = 2, NOP_N };
     if (f.r == MOV_N)
-        return operate(OP_ADD, f.t, f.s, 0, 0);
+        return compute(OP_ADD, f.t, f.s, 0);
     if (f.t == RET_N)
         return plain_return();
-    return only(f.t == NOP_N ? OP_NOP : f.t == BREAK_N ? OP_OTHER : OP_TRAP);
+    return simple(f.t == NOP_N ? OP_NOP : f.t == BREAK_N ? OP_OTHER : OP_TRAP);
 }
 
 enum { QRST, L32R, LSAI, LSCI, MAC16, CALLN, SI, B };
@@ -224,7 +208,7 @@ static Instruction decode_fields(Fields f)
     case LSAI:
         return decode_lsai(f);
     case LSCI:
-        return f.r >= LSCI_UPDATES ? writes(f.s) : only(OP_OTHER);
+        return f.r >= LSCI_UPDATES ? clobber(f.s) : simple(OP_OTHER);
     case CALLN:
         return call(OP_CALL, f.t % 4, 0,
                     (f.address & ~3U) + WORD * (1 + signed_field(f.code, 6, 18)));
@@ -237,15 +221,15 @@ static Instruction decode_fields(Fields f)
     case S32I_N:
         return move_word(OP_STORE, f, f.r);
     case ADD_N:
-        return operate(OP_ADD_REGISTER, f.r, f.s, f.t, 1);
+        return add_register(f.r, f.s, f.t, FALSE);
     case ADDI_N:
-        return operate(OP_ADD, f.r, f.s, 0, f.t ? f.t : G_MAXUINT32);
+        return compute(OP_ADD, f.r, f.s, f.t ? f.t : G_MAXUINT32);
     case ST2:
         return decode_st2(f);
     case ST3:
         return decode_st3(f);
     default: /* MAC16, and a chip's own extensions */
-        return only(OP_OTHER);
+        return simple(OP_OTHER);
     }
 }
 
@@ -257,10 +241,14 @@ static Instruction decode(Cursor code, guint32 address)
     guint32 word = (guint32)cursor_fixed(&code, 1);
     guint size = (word & 15) < L32I_N ? 3 : (word & 15) < FIRST_WIDE ? 2 : 4;
     word |= (guint32)cursor_fixed(&code, size - 1) << 8;
-    Fields f = {word,           address,         word >> 4 & 15,
-                word >> 8 & 15, word >> 12 & 15, word >> 16 & 15,
-                word >> 20 & 15};
-    Instruction out = code.overrun ? only(OP_TRAP) : decode_fields(f);
+    Fields f = {word,
+                address,
+                .t = bits(word, 7, 4),
+                .s = bits(word, 11, 8),
+                .r = bits(word, 15, 12),
+                .op1 = bits(word, 19, 16),
+                .op2 = bits(word, 23, 20)};
+    Instruction out = code.overrun ? simple(OP_TRAP) : decode_fields(f);
     out.size = size;
     return out;
 }

@@ -17,9 +17,6 @@
 #define MCUPERF_PORT_CODE_SHIFT 0
 #define MCUPERF_PORT_CALL_DISTANCE 3U
 
-/* In the call0 ABI, all code ranges must lie in one aligned block of this size. */
-#define XTENSA_CODE_BLOCK_BYTES 0x1000000U
-
 /* In assembly, so that the compiler can neither narrow the load nor make it before its check. */
 MCUPERF_INLINE uint32_t xtensa_code_word(uintptr_t address)
 {
@@ -81,24 +78,23 @@ MCUPERF_INLINE const uint32_t *xtensa_next_at_least(const uint32_t *slot, const 
 
 /* Moves `*slot` down to the next return address from `lowest` to `lowest` + `count` - 1, and
  * returns its distance from `lowest`. Returns MCUPERF_PORT_NO_RETURN if it stops earlier: at a word
- * that may be in another code range, where `*also_outside` is set, or below `floor`, having read at
+ * that may be in another code range, or below `floor`, having read at
  * most 8 words there. Espressif's chips have their data below their code, so one comparison rules
  * out small numbers and pointers alike. */
 MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const uint32_t *floor,
                                                  uint32_t lowest, uint32_t count,
-                                                 const bool *also_outside)
+                                                 const mcuperf_code_t *all)
 {
 #if MCUPERF_PORT_WALKS
-    (void)also_outside;
+    (void)all;
     return --*slot >= floor && **slot - lowest < count ? **slot - lowest : MCUPERF_PORT_NO_RETURN;
 #else
-    uint32_t block = lowest & ~(XTENSA_CODE_BLOCK_BYTES - 1);
-    while ((*slot = xtensa_next_at_least(*slot, floor, block)) >= floor) {
+    while ((*slot = xtensa_next_at_least(*slot, floor, all->lowest)) >= floor) {
         uint32_t word = **slot;
         if (word - lowest < count) {
             if (mcuperf_port_follows_call(word))
                 return word - lowest;
-        } else if (word - block < XTENSA_CODE_BLOCK_BYTES && *also_outside) {
+        } else if (word - all->lowest < all->bytes) {
             break;
         }
     }

@@ -78,7 +78,8 @@ def functions_of(elf: Path, family: Family = boards_cortex_m.FAMILY
     names: dict[int, list[tuple[bool, int, int, int, str, int]]] = {}
     for line in output_of(f"{family.tools}readelf", "-sW", elf).splitlines():
         words = line.split()
-        if len(words) == 8 and words[3] == "FUNC" and words[6].isdigit():
+        if len(words) == 8 and words[6].isdigit() and (words[3] == "FUNC"
+                                                       or words[7] in family.untyped):
             size, name = int(words[2], 0), words[7]
             binding = ["GLOBAL", "LOCAL", "WEAK"].index(words[4])
             underscores = len(name) - len(name.lstrip("_"))
@@ -88,7 +89,7 @@ def functions_of(elf: Path, family: Family = boards_cortex_m.FAMILY
     functions = []
     for start, following in zip(starts, [*starts[1:], 1 << 32]):
         *_, name, size = min(names[start])
-        name = re.sub(r"\.(isra|part|constprop|cold|lto_priv|llvm|\d+)\b.*", "", name)
+        name = re.sub(r"[.$](isra|part|constprop|cold|lto_priv|llvm|\d+)\b.*", "", name)
         name = re.sub(r"^__(.+)_veneer$|^__Thumb\w+?Thunk_(.+)", r"\1\2 [veneer]", name)
         functions.append((start, start + size if size else following - 1, name))
     return functions

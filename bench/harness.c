@@ -58,6 +58,7 @@ __attribute__((constructor)) static void start_profiling(void)
         .rate_hz = HZ,
         .detail = DETAIL,
         .stack_top = stack_top,
+        .late_ticks = BOARD_LATE_TICKS,
     };
     harness_configure(&config);
     if (mcuperf_init(&config) != MCUPERF_OK)

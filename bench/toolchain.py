@@ -25,6 +25,7 @@ class Family(ABC):
     library_glue: Sequence[str]  # goes with the harness
     link_script = "boards/link.ld"
     pointer_flags = 0  # the bits of a function's symbol that are no part of its address
+    untyped: Sequence[str] = ()  # functions that the libraries do not mark as such
     # The plugin's roles for functions, by a pattern of their names.
     roles = {"Reset_Handler": "reset", "TIMER_IRQHandler": "sampler", "ALARM_IRQHandler": "drain",
              "mcuperf_start": "start", "mcuperf_stop": "stop",

@@ -35,6 +35,11 @@
 #define BOARD_HANDLER
 #endif
 
+/* The agent's `late_ticks`, where the default is too few. */
+#ifndef BOARD_LATE_TICKS
+#define BOARD_LATE_TICKS 0
+#endif
+
 /* From link.ld. Flash code ends with the load image of the RAM functions. */
 extern const char flash_code_start[], flash_code_end[];
 extern char ram_code_start[], ram_code_end[];

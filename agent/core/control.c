@@ -6,6 +6,11 @@
 #define MIN_PERIOD_TICKS 16U
 #define MICROSECONDS_A_SECOND UINT32_C(1000000)
 
+/* A port defines this where code cannot be read by halfwords. */
+#ifndef MCUPERF_PORT_CODE_HALFWORD
+#define MCUPERF_PORT_CODE_HALFWORD(at) (*(at))
+#endif
+
 mcuperf_agent_t mcuperf_agents[MCUPERF_CORES];
 mcuperf_shared_t mcuperf_shared;
 
@@ -37,8 +42,8 @@ static uint32_t take_fingerprint(const mcuperf_range_t *range)
     /* Volatile, because flash may start at address 0, which a compiler takes to be unreadable. */
     const volatile uint16_t *code = (const volatile uint16_t *)mcuperf_range_start(range);
     uint32_t sum = mcuperf_range_bytes(range);
-    for (uint32_t left = sum / 2; left; left--)
-        sum = wire_sum_step(sum, *code++);
+    for (uint32_t left = sum / 2; left; left--, code++)
+        sum = wire_sum_step(sum, MCUPERF_PORT_CODE_HALFWORD(code));
     return sum;
 }
 

@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdint.h>
 
-typedef enum { PLAIN, HANDLER, RESET, SAMPLER, DRAIN, START, STOP } Role;
+/* The instructions of an UNSEEN function, such as a vector, count for the code that it came in. */
+typedef enum { PLAIN, HANDLER, RESET, SAMPLER, DRAIN, START, STOP, UNSEEN } Role;
 
 typedef struct {
     uint32_t start, end;
@@ -12,7 +13,8 @@ typedef struct {
     const char *name; /* interned */
 } Function;
 
-typedef enum { STRAIGHT, BRANCH, CALL, RETURN, JUMP } Flow;
+/* RETRY goes back to an instruction that raised an exception, and so had no effect. */
+typedef enum { STRAIGHT, BRANCH, CALL, RETURN, JUMP, RETRY } Flow;
 
 typedef struct {
     uint32_t address, next;

@@ -19,8 +19,8 @@
 
 int qemu_plugin_version = 1;
 
-static const char *const role_names[] = {"function", "handler", "reset", "sampler",
-                                         "drain",    "start",   "stop",  NULL};
+static const char *const role_names[] = {"function", "handler", "reset",  "sampler", "drain",
+                                         "start",    "stop",    "unseen", NULL};
 
 typedef struct Node {
     struct Node *parent, *child, *sibling;
@@ -40,6 +40,7 @@ typedef struct {
     Node *node;
     const Instruction *last; /* what it did is known only from the instruction after it */
     guint samples;           /* sampling interrupts since `last` */
+    gboolean retries;        /* `last` has had no effect */
 } Context;
 
 typedef struct {
@@ -130,8 +131,10 @@ static void follow(const Instruction *here)
 
     const Instruction *last = now.last;
     gboolean at_start = here->address == here->function->start;
-    if (last->flow == CALL && (at_start || here->function != last->function) &&
-        (here->address != last->next || here->address == last->target)) {
+    if (now.retries) {
+        now.retries = FALSE;
+    } else if (last->flow == CALL && (at_start || here->function != last->function) &&
+               (here->address != last->next || here->address == last->target)) {
         Call call = {last, now.node};
         g_array_append_val(calls, call);
         now.node = child_of(now.node, here->function->name);
@@ -161,7 +164,10 @@ static void executing(unsigned cpu, void *data)
     (void)cpu;
     const Instruction *here = data;
     const Instruction *last = now.last;
-    if (takes_exception(here)) {
+    if (here->function->role == UNSEEN) {
+        now.retries |= here->flow == RETRY && last->flow != STRAIGHT;
+        here = last;
+    } else if (takes_exception(here)) {
         begin_context(here);
     } else if (!last) {
         return; /* QEMU's own code runs before some boards' */

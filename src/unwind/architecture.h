@@ -53,10 +53,14 @@ typedef struct Architecture {
     guint longest_call;     /* in bytes */
     guint sp, fp, link, pc; /* DWARF's numbers. The PC comes after all other registers */
     guint millicode_link;   /* 0 if it has no millicode */
+    /* A call that has `clobbers` of its own changes only those. */
     guint32 changed_by_calls;
     guint32 pointer_flags; /* the bits of a pointer to code that are no part of its address */
     /* Starts the names of routines that return to a case of their caller's switch; or NULL. */
     const char *switch_helpers;
+    /* Behind a jump there can be zeroes that are no whole instruction. Where code goes on is then
+     * told only by what leads there: find_pointers() must give the cases of switches too. */
+    gboolean pads_with_zeroes;
 
     /* Decodes the instruction that `code` starts with. It is a trap if the bytes run out. */
     Instruction (*decode)(Cursor code, guint32 address);

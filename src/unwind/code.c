@@ -143,6 +143,7 @@ const CodeSite *code_site(Code *self, guint64 address)
             self->architecture->decode(image_bytes_at(image, address), (guint32)address);
         site->function = function_at(self, image, address);
         site->shape = shape_at(self, image, site->function, address);
+        site->sets_sp = instruction.kind == OP_ADD && instruction.rd == self->architecture->sp;
         site->is_direct_call = instruction.kind == OP_CALL && !image->code->is_unlinked;
         site->callee = instruction.target;
     }

@@ -11,6 +11,7 @@ typedef struct {
     guint64 address;
     const Function *function; /* NULL if it is in none */
     FrameShape shape;
+    gboolean sets_sp; /* to itself plus a constant */
     gboolean is_direct_call;
     guint64 callee;
 } CodeSite;

@@ -22,6 +22,7 @@ typedef struct {
     gboolean is_data;       /* an instruction reads it */
     gboolean may_be_table;  /* nothing says where exactly a table of cases ends */
     gboolean is_within;     /* two instructions that were decoded as one */
+    gboolean is_pointed_at; /* known only where the architecture pads with zeroes */
     guint32 after_call;     /* as in the first path to come here */
     FrameState state;
 } Point;
@@ -41,6 +42,7 @@ typedef struct {
     gboolean has_table;
     FrameState at_tables;
     gboolean has_frameless_jump; /* which may be one of those, or else a tail call */
+    guint32 last_pointer;        /* that the search for cases has come to */
 } Survey;
 
 static gboolean is_inside(const Survey *self, guint32 address)
@@ -303,18 +305,44 @@ static void follow_all(Survey *self)
     }
 }
 
+/* A table has several in a row. One alone may be a number that looks like an address. */
+static void note_case(guint32 linked, gpointer context)
+{
+    Survey *self = context;
+    guint32 address = (guint32)object_run_address(self->image->names, linked);
+    if (is_inside(self, address) && is_inside(self, self->last_pointer))
+        point_at(self, address)->is_pointed_at = point_at(self, self->last_pointer)->is_pointed_at =
+            TRUE;
+    self->last_pointer = address;
+}
+
+static gboolean may_be_case(const Survey *self, guint32 address)
+{
+    const Point *point = point_at(self, address);
+    if (self->architecture->pads_with_zeroes)
+        return point->is_pointed_at;
+    return !is_data(self, address) && (!point->may_be_table || point->reached);
+}
+
 /* Code that nothing else leads to is a target of the computed jumps, so no table has to be read. */
 static void follow_tables(Survey *self)
 {
+    GArray *sections = self->image->code->sections;
+    for (guint i = 0; self->has_table && self->architecture->pads_with_zeroes && i < sections->len;
+         i++)
+        if (g_array_index(sections, Section, i).loaded)
+            self->architecture->find_pointers(&g_array_index(sections, Section, i), note_case,
+                                              self);
+
     guint32 address = (guint32)self->function->start;
     while (is_inside(self, address) && self->has_table && self->progress == GOING) {
-        if (is_data(self, address) ||
-            (point_at(self, address)->may_be_table && !point_at(self, address)->reached)) {
+        if (!may_be_case(self, address)) {
             address += self->architecture->step;
             continue;
         }
         Instruction instruction = decode_at(self, address);
-        if (!point_at(self, address)->reached && instruction.kind != OP_NOP) {
+        if (!point_at(self, address)->reached &&
+            (instruction.kind != OP_NOP || point_at(self, address)->is_pointed_at)) {
             FrameState state = self->at_tables;
             for (guint i = 0; i < self->architecture->pc; i++)
                 if (state.registers[i].kind == HELD_CONSTANT)

@@ -114,7 +114,7 @@ gboolean state_execute(FrameState *state, const Instruction *instruction, const 
         break;
     case OP_CALL:
     case OP_CALL_REGISTER:
-        clobbers = state->architecture->changed_by_calls;
+        clobbers = clobbers ? clobbers : state->architecture->changed_by_calls;
         break;
     case OP_JUMP_REGISTER:
         registers[state->architecture->pc] = base;

@@ -5,7 +5,7 @@
 typedef struct {
     const Architecture *architecture;
     const Image *image;
-    GHashTable *called, *literals; /* addresses */
+    GHashTable *called, *literals, *targets; /* addresses */
     Spans functions;
 
     /* Of the function that is being swept, which is the last of `functions`. */
@@ -21,6 +21,25 @@ static gboolean is_jump(const Instruction *instruction)
     return instruction->kind == OP_JUMP_TABLE || instruction->kind == OP_JUMP_REGISTER;
 }
 
+static gboolean ends_path(const Instruction *instruction)
+{
+    return is_jump(instruction) || instruction->kind == OP_BRANCH || instruction->kind == OP_TRAP ||
+           instruction->kind == OP_LEAVE_HANDLER;
+}
+
+/* Zeroes follow the end of a path, or fill the word behind a call that does not return. An
+ * instruction can start with a zero too, but then a branch leads there. */
+static gboolean is_padding(const Sweep *self, guint64 address, const Instruction *previous)
+{
+    Cursor code = image_bytes_at(self->image, address);
+    if (!self->architecture->pads_with_zeroes ||
+        g_hash_table_contains(self->targets, GUINT_TO_POINTER((guint)address)))
+        return FALSE;
+    if (previous->kind == OP_CALL || previous->kind == OP_CALL_REGISTER)
+        return cursor_fixed(&code, 4 - address % 4) == 0;
+    return ends_path(previous) && cursor_fixed(&code, 1) == 0;
+}
+
 /* Data comes as NULL. */
 static void visit_code(Sweep *self, Visitor visit)
 {
@@ -31,16 +50,21 @@ static void visit_code(Sweep *self, Visitor visit)
         if (!section->loaded || !section->holds_code || !cursor_left(&section->bytes))
             continue;
         self->is_open = FALSE;
+        Instruction previous = {.kind = OP_TRAP};
         for (guint64 address = section->start; address < section->end;) {
             Instruction instruction =
                 self->architecture->decode(image_bytes_at(image, address), (guint32)address);
             gboolean is_data =
                 symbols_mark_data(image->symbols, address) ||
+                is_padding(self, address, &previous) ||
                 g_hash_table_contains(self->literals, GUINT_TO_POINTER((guint)address));
             /* Stripping can take the symbols that mark data too. */
             for (guint32 at = 0; !is_data && !is_jump(&instruction) && at < instruction.data_bytes;
                  at += self->architecture->step)
                 g_hash_table_add(self->literals, GUINT_TO_POINTER(instruction.target + at));
+            if (!is_data && (instruction.kind == OP_BRANCH || instruction.kind == OP_BRANCH_IF))
+                g_hash_table_add(self->targets, GUINT_TO_POINTER(instruction.target));
+            previous = is_data ? (Instruction){.kind = OP_TRAP} : instruction;
             visit(self, address, is_data ? NULL : &instruction);
             address += is_data ? self->architecture->step : instruction.size;
         }
@@ -66,11 +90,16 @@ static gboolean moves_register(const Instruction *instruction, Operation kind, g
            memchr(instruction->registers, (int)number, instruction->register_count);
 }
 
+static gboolean lacks_push(const Architecture *architecture)
+{
+    return architecture->millicode_link || architecture->pads_with_zeroes;
+}
+
 static gboolean saves_link(const Sweep *self, const Instruction *instruction)
 {
     const Architecture *architecture = self->architecture;
     /* Without a push, a prologue starts by making room, or has millicode do that. */
-    if (architecture->millicode_link &&
+    if (lacks_push(architecture) &&
         (instruction->kind == OP_CALL_MILLICODE ||
          (instruction->kind == OP_ADD && instruction->rd == architecture->sp &&
           instruction->rn == architecture->sp && instruction->value < 0)))
@@ -82,11 +111,15 @@ static gboolean saves_link(const Sweep *self, const Instruction *instruction)
 static gboolean saves_link_soon(const Sweep *self, guint64 address)
 {
     enum { SOON = 8 };
-    for (guint count = 0; self->architecture->millicode_link && count < SOON; count++) {
+    guint32 constants = 0; /* registers, one of which can hold the size of a large frame */
+    for (guint count = 0; lacks_push(self->architecture) && count < SOON; count++) {
         Instruction next =
             self->architecture->decode(image_bytes_at(self->image, address), (guint32)address);
         if (saves_link(self, &next) || next.kind >= OP_GUARD)
             return saves_link(self, &next);
+        if (next.kind == OP_ADD_REGISTER && next.rd == self->architecture->sp && next.value < 0)
+            return (constants >> next.rm & 1) != 0;
+        constants |= next.kind == OP_CONSTANT ? 1U << next.rd : 0;
         address += next.size;
     }
     return FALSE;
@@ -124,11 +157,12 @@ static void note_flow(Sweep *self, const Instruction *instruction)
     if (kind == OP_NOP)
         return;
     gboolean jumps = is_jump(instruction);
-    self->has_stopped = !self->guarded &&
-                        (jumps || kind == OP_LEAVE_HANDLER || kind == OP_BRANCH ||
-                         kind == OP_TRAP || moves_register(instruction, OP_LOAD, architecture->pc));
+    self->has_stopped = !self->guarded && (ends_path(instruction) ||
+                                           moves_register(instruction, OP_LOAD, architecture->pc));
     self->has_just_called = kind == OP_CALL || kind == OP_CALL_REGISTER;
-    self->has_saved_link |= saves_link(self, instruction);
+    self->has_saved_link |=
+        saves_link(self, instruction) || (lacks_push(architecture) && kind == OP_ADD_REGISTER &&
+                                          instruction->rd == architecture->sp);
     self->guarded = self->guarded ? self->guarded - 1 : instruction->guarded;
     self->has_computed_jump |= jumps && instruction->rn != architecture->link;
     const Function *callee = symbols_function_at(self->image->symbols, instruction->target);
@@ -166,8 +200,15 @@ Spans unnamed_functions_find(const Architecture *architecture, const Image *imag
 {
     g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) literals = g_hash_table_new(NULL, NULL);
-    Sweep sweep = {architecture, image, called, literals, spans_new(sizeof(Function))};
+    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
+    Sweep sweep = {architecture, image, called, literals, targets, spans_new(sizeof(Function))};
     visit_code(&sweep, note_call);
+    /* Literals that lie before their code were taken for instructions. */
+    if (architecture->pads_with_zeroes) {
+        g_hash_table_remove_all(called);
+        g_hash_table_remove_all(targets);
+        visit_code(&sweep, note_call);
+    }
     visit_code(&sweep, sweep_instruction);
     spans_finish(&sweep.functions);
     return sweep.functions;

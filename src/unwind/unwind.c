@@ -226,16 +226,33 @@ static Outcome climb(Walk *walk, Position at, gboolean on_trial, GArray *chain)
     return outcome;
 }
 
+/* Whether the return address in `slot` of a chain is that of the function at `site`. */
+static Outcome chain_goes_on(const Walk *walk, const CodeSite *site, guint slot)
+{
+    const FrameShape *shape = &site->shape;
+    gboolean is_last = slot == walk->evidence->words;
+    gboolean is_whole = is_last && walk->evidence->reaches_top;
+    if (shape->is_root || shape->is_handler)
+        return STACK_COMPLETE;
+    /* Start-up code and an interrupt's dispatcher make calls, but keep no return address. What
+     * seems to be a dispatcher's caller is made up for debuggers. */
+    if (shape->known && shape->return_address.kind != KEPT_IN_REGISTER)
+        return slot && (walk->interrupt || is_whole) ? STACK_COMPLETE : STACK_BROKEN;
+    /* The agent knows a function's first instruction, but not a stub that leads up to it. */
+    if (shape->known && shape->sp_depth == 0 && !site->sets_sp)
+        return STACK_BROKEN;
+    return is_whole ? STACK_COMPLETE : is_last ? STACK_UNREAD : GOES_ON;
+}
+
 /* Where the core itself keeps a chain of frames, only a damaged one needs to be found out. */
 static Outcome follow_chain(const Walk *walk, const CodeSite *site, GArray *chain)
 {
     const Evidence *evidence = walk->evidence;
     for (guint slot = 0;; slot++) {
         g_array_append_vals(chain, &(Link){site, FALSE}, 1);
-        if (site->shape.is_root || site->shape.is_handler)
-            return STACK_COMPLETE;
-        if (slot == evidence->words)
-            return evidence->reaches_top ? STACK_COMPLETE : STACK_UNREAD;
+        Outcome outcome = chain_goes_on(walk, site, slot);
+        if (outcome != GOES_ON)
+            return outcome;
         const Clue *clue = clue_at(evidence, (gint64)slot * WORD);
         const CodeSite *call =
             clue && clue->kind == CLUE_RETURN ? code_call_before(walk->code, clue->value) : NULL;

@@ -16,7 +16,7 @@ typedef struct {
     const Dialect *dialect;
     Description description;
     guint packet_bytes; /* that the server takes */
-    gboolean is_big_endian, has_windows;
+    gboolean is_big_endian, is_xtensa, has_windows;
     guint window_layout;
     gint64 held_since_us;
 } GdbPort;
@@ -129,6 +129,17 @@ static gboolean recover(DebugPort *port, GError **error)
     return TRUE;
 }
 
+static void read_xtensa(GdbPort *self, char *answer, Halted *halted)
+{
+    guint8 bytes[80 * WORD];
+    gsize size = MIN(strlen(answer) / 2, sizeof bytes);
+    g_strdelimit(answer, "x", '0'); /* registers that the server cannot read */
+    halted->has_registers =
+        hex_to_bytes(answer, bytes, size) &&
+        xtensa_read_registers(cursor_over(bytes, size), &self->window_layout, halted);
+    halted->windows.count = self->has_windows ? halted->windows.count : 0;
+}
+
 /* Those that the answer to `g` lacks are asked for singly. */
 static gboolean read_registers(GdbPort *self, Halted *halted, GError **error)
 {
@@ -136,6 +147,10 @@ static gboolean read_registers(GdbPort *self, Halted *halted, GError **error)
         return FALSE;
     g_autofree char *all = g_strdup(answer_of(self)->str);
     gsize size = strlen(all) / 2;
+    if (self->is_xtensa) {
+        read_xtensa(self, all, halted);
+        return TRUE;
+    }
     halted->has_registers = TRUE;
     for (RegisterRole role = 0; role < ROLE_COUNT && halted->has_registers; role++) {
         RemoteRegister wanted = self->description.registers[role];
@@ -146,15 +161,6 @@ static gboolean read_registers(GdbPort *self, Halted *halted, GError **error)
         halted->has_registers = hex_to_bytes(
             is_there ? all + 2 * wanted.offset : answer_of(self)->str, bytes, wanted.bytes);
         halted->registers[role] = number_of(self, bytes, wanted.bytes);
-    }
-    if (self->has_windows) {
-        enum { MOST_BYTES = 80 * WORD };
-        guint8 bytes[MOST_BYTES];
-        size = MIN(size, sizeof bytes);
-        g_strdelimit(all, "x", '0'); /* registers that the server cannot read */
-        if (!hex_to_bytes(all, bytes, size) ||
-            !xtensa_read_windows(cursor_over(bytes, size), &self->window_layout, halted))
-            halted->registers[ROLE_STACK] = halted->windows.count = 0;
     }
     return TRUE;
 }
@@ -237,14 +243,15 @@ static gboolean greet(GdbPort *self, GError **error)
 
 static gboolean attach(GdbPort *self, const GdbRequest *request, GError **error)
 {
+    self->is_xtensa = request->is_xtensa;
     self->has_windows = request->has_windows;
     if (request->is_xtensa)
-        self->description = xtensa_description(self->has_windows);
+        self->description.cpu = CPU_XTENSA;
     if (!greet(self, error) ||
         (!request->is_xtensa && !description_read(fetch_file, self, &self->description, error)))
         return FALSE;
     self->control.gives_stacks =
-        self->has_windows || self->description.registers[ROLE_LINK].bytes == WORD;
+        request->is_xtensa || self->description.registers[ROLE_LINK].bytes == WORD;
     const Dialect *dialect = self->dialect;
     if (request->is_live && dialect->never_reads_live)
         return fail(error, "--live: %s cannot read memory while the core runs.", dialect->name);

@@ -10,7 +10,7 @@ typedef struct {
     gboolean is_big_endian;
     gboolean is_live; /* the user says that the server reads memory while the core runs */
     Transcript *transcript;
-    gboolean is_xtensa, has_windows; /* by the image */
+    gboolean is_xtensa, has_windows; /* by the image, and its ABI */
 } GdbRequest;
 
 typedef struct {

@@ -14,8 +14,8 @@ static void take_visible(Halted *halted, const guint32 *registers, guint first, 
     halted->registers[ROLE_FRAME] = registers[(first + VISIBLE_REGISTERS - 1) % count];
 }
 
-/* With windows, the PC is first. Then come the address registers, any of the loop's, SAR, the two of the windows, two of
- * the configuration, and PS. */
+/* With windows, the PC is first. Then come the address registers, any of the loop's, SAR, the two
+ * of the windows, two of the configuration, and PS. */
 typedef struct {
     guint registers, loop_registers;
 } Layout;

@@ -43,8 +43,8 @@ def qemu_server(*command: str) -> Iterator[Server]:
 
 
 @contextmanager
-def qemu(elf: Path, board: str = "cortex-m3") -> Iterator[Server]:
-    with qemu_server(*emulator.qemu_command(emulator.BOARDS[board], elf, "null")) as server:
+def qemu(elf: Path, board: emulator.Board = emulator.BOARDS["cortex-m3"]) -> Iterator[Server]:
+    with qemu_server(*emulator.qemu_command(board, elf, "null")) as server:
         yield server
 
 

@@ -152,7 +152,7 @@ Tick_Handler:
     l32r a1, .Lstack
     l32r a2, .Lvectors
     wsr.vecbase a2
-#ifdef __XTENSA_WINDOWED_ABI__
+#ifndef BOARD_LX106
     movi a2, 1
     wsr.windowstart a2
 #endif

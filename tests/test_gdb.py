@@ -4,6 +4,7 @@ import socket
 import time
 from pathlib import Path
 
+import boards_xtensa
 import emulator
 import gdb_mocks
 import gdb_servers
@@ -52,12 +53,20 @@ def test_what_qemu_cannot_do_is_refused(endless, calls):
 @pytest.mark.parametrize("board", [name for name in emulator.BOARDS if "cortex-m" not in name])
 def test_other_cores_give_true_stacks(endless, run, board):
     elf = endless(emulator.BOARDS[board])
-    with gdb_servers.qemu(elf, board) as qemu:
+    with gdb_servers.qemu(elf, emulator.BOARDS[board]) as qemu:
         mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "--stack-size", "8K", "-F", "300",
                 "-d", "2s")
     stacks = judge.recorded_stacks(Path("mcuperf.data"))
     assert is_nearly_complete(report()) and len(stacks) > 10
     assert untrue_stacks(run("calls.c", board=board)) == []
+
+
+def test_an_xtensa_without_windows_has_its_registers_in_another_order(endless):
+    elf = endless(boards_xtensa.LX106)
+    with gdb_servers.qemu(elf, boards_xtensa.LX106) as qemu:
+        mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "-F", "300", "-d", "1s")
+    assert ("Reset_Handler", "board_run", "main", "library_user", "__divdf3") in (
+        judge.recorded_stacks(Path("mcuperf.data")))
 
 
 def test_a_64_bit_core_gives_only_its_pc():

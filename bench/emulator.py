@@ -90,7 +90,8 @@ def functions_of(elf: Path, family: Family = boards_cortex_m.FAMILY
     for start, following in zip(starts, [*starts[1:], 1 << 32]):
         *_, name, size = min(names[start])
         name = re.sub(r"[.$](isra|part|constprop|cold|lto_priv|llvm|\d+)\b.*", "", name)
-        name = re.sub(r"^__(.+)_veneer$|^__Thumb\w+?Thunk_(.+)", r"\1\2 [veneer]", name)
+        name = re.sub(r"^__(.+)_(?:veneer|from_arm|from_thumb)$|^__(?:Thumb|ARM)\w+?Thunk_(.+)",
+                      r"\1\2 [veneer]", name)
         functions.append((start, start + size if size else following - 1, name))
     return functions
 
@@ -102,6 +103,7 @@ def write_layout(elf: Path, family: Family, path: Path) -> None:
         role = next((role for pattern, role in family.roles.items() if re.fullmatch(pattern, name)),
                     "function")
         lines.append(f"{role} {start:x} {end:x} {name}\n")
+    lines += [f"thumb {start:x} {end:x} -\n" for start, end in family.thumb_ranges(elf)]
     path.write_text("".join(lines))
 
 

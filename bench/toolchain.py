@@ -48,6 +48,10 @@ class Family(ABC):
     def agent_includes(self) -> list[str]:
         return [f"-I{ROOT}/agent/include", f"-I{ROOT}/agent/cpu/{self.port}"]
 
+    def thumb_ranges(self, elf: Path) -> list[tuple[int, int]]:
+        """Where the code is Thumb, on a core that also runs Arm code."""
+        return []
+
     def output_arguments(self, serial: str) -> list[str]:
         """Has QEMU send the board's bytes to `serial`, such as file:PATH."""
         return ["-serial", serial]

@@ -4,8 +4,21 @@
 #include <glib.h>
 #include <stdint.h>
 
-/* The instructions of an UNSEEN function, such as a vector, count for the code that it came in. */
-typedef enum { PLAIN, HANDLER, RESET, SAMPLER, DRAIN, START, STOP, UNSEEN } Role;
+/* The instructions of an UNSEEN function, such as a vector, count for the code that it came in.
+ * A CALLED_DRAIN is called by a handler that serves other interrupts too. THUMB marks no function,
+ * but a range of code. */
+typedef enum {
+    PLAIN,
+    HANDLER,
+    RESET,
+    SAMPLER,
+    DRAIN,
+    START,
+    STOP,
+    UNSEEN,
+    CALLED_DRAIN,
+    THUMB
+} Role;
 
 typedef struct {
     uint32_t start, end;
@@ -22,6 +35,7 @@ typedef struct {
     Flow flow;
     Role enters; /* PLAIN unless it is the first instruction of a function with a role */
     const Function *function;
+    gboolean is_thumb;
 } Instruction;
 
 static inline uint32_t sign_extend(uint32_t value, unsigned bits)

@@ -19,8 +19,9 @@
 
 int qemu_plugin_version = 1;
 
-static const char *const role_names[] = {"function", "handler", "reset",  "sampler", "drain",
-                                         "start",    "stop",    "unseen", NULL};
+static const char *const role_names[] = {"function",     "handler", "reset", "sampler",
+                                         "drain",        "start",   "stop",  "unseen",
+                                         "called_drain", "thumb",   NULL};
 
 typedef struct Node {
     struct Node *parent, *child, *sibling;
@@ -50,7 +51,7 @@ typedef struct {
 static const Function nowhere = {.name = "[unknown]"};
 static char *directory;
 static Classifier *classify;
-static GArray *functions, *calls, *suspended;
+static GArray *functions, *thumb_ranges, *calls, *suspended;
 static Context now;
 static Node root, agent_root;
 static Cost sampler, drain;
@@ -154,9 +155,15 @@ static void follow(const Instruction *here)
 
 static gboolean takes_exception(const Instruction *here)
 {
-    if (here->enters == PLAIN || here->enters == START || here->enters == STOP)
+    if (here->enters == PLAIN || here->enters >= START)
         return FALSE;
     return !now.last || now.last->target != here->address;
+}
+
+static void become_drain(void)
+{
+    now.role = DRAIN;
+    now.node = child_of(child_of(&agent_root, now.node->parent->name), now.node->name);
 }
 
 static void executing(unsigned cpu, void *data)
@@ -175,6 +182,8 @@ static void executing(unsigned cpu, void *data)
         follow(here);
         if (here->enters == START || here->enters == STOP)
             counting = here->enters == START;
+        if (here->enters == CALLED_DRAIN)
+            become_drain();
     }
     now.last = here;
     if (!counting)
@@ -188,10 +197,10 @@ static void executing(unsigned cpu, void *data)
     }
 }
 
-static const Function *function_at(uint32_t address)
+static const Function *find(const GArray *ranges, uint32_t address)
 {
-    for (guint i = functions->len; i > 0; i--) {
-        const Function *function = &g_array_index(functions, Function, i - 1);
+    for (guint i = ranges->len; i > 0; i--) {
+        const Function *function = &g_array_index(ranges, Function, i - 1);
         if (function->start <= address && address < function->end)
             return function;
     }
@@ -210,7 +219,8 @@ static void translated(QemuPlugin plugin, QemuBlock *block)
         Instruction *out = g_new0(Instruction, 1);
         out->address = (uint32_t)qemu_plugin_insn_vaddr(source);
         out->next = out->address + (uint32_t)size;
-        out->function = function_at(out->address);
+        out->function = find(functions, out->address);
+        out->is_thumb = find(thumb_ranges, out->address) != &nowhere;
         out->enters = out->address == out->function->start ? out->function->role : PLAIN;
         classify(out, GUINT32_FROM_LE(code));
         qemu_plugin_register_vcpu_insn_exec_cb(source, executing, QEMU_NO_REGISTERS, out);
@@ -248,9 +258,9 @@ static void exiting(QemuPlugin plugin, void *data)
     g_autoptr(GString) sampled = g_string_new("");
     fold(&root, path, truth, sampled);
     save("truth.folded", truth->str);
-    save("sampled.folded", sampled->str);
     g_string_truncate(truth, 0);
-    fold(&agent_root, path, truth, sampled);
+    fold(&agent_root, path, truth, sampled); /* a FIQ can interrupt the drain */
+    save("sampled.folded", sampled->str);
     save("agent.folded", truth->str);
     g_autofree char *cost =
         g_strdup_printf("{\"samples\": %" PRIu64 ", \"sampler\": %" PRIu64 ", \"peak\": %" PRIu64
@@ -275,7 +285,7 @@ static gboolean read_layout(void)
                              .name = g_intern_string(fields[3])};
         while (strcmp(role_names[function.role], fields[0]) != 0)
             function.role++;
-        g_array_append_val(functions, function);
+        g_array_append_val(function.role == THUMB ? thumb_ranges : functions, function);
     }
     return TRUE;
 }
@@ -297,6 +307,7 @@ int qemu_plugin_install(QemuPlugin plugin, const void *info, int argc, char **ar
         return 1;
     directory = g_strdup(argv[0] + strlen("dir="));
     functions = g_array_new(FALSE, FALSE, sizeof(Function));
+    thumb_ranges = g_array_new(FALSE, FALSE, sizeof(Function));
     calls = g_array_new(FALSE, FALSE, sizeof(Call));
     suspended = g_array_new(FALSE, FALSE, sizeof(Context));
     if (!read_layout())

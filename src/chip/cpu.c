@@ -11,7 +11,13 @@ typedef struct {
 
 static const Cpu cpus[] = {
     [CPU_UNKNOWN] = {"an unknown core", {NULL}, {{"pc"}}},
-    [CPU_CORTEX_A] = {"Cortex-A or R", {"arm.core", "aarch64.core"}, {{"pc", "r15"}}},
+    [CPU_CORTEX_A] =
+        {.name = "Cortex-A or R",
+         .gdb_features = {"arm.core", "aarch64.core"},
+         .registers = {{"pc", "r15"}, {"cpsr"}, {"lr", "r14"}, {"r7"}, {"sp", "r13"}, {"r11"}},
+         /* The low four bits of the mode. */
+         .exceptions =
+             {[2] = "IRQ", [3] = "SVC", [6] = "Monitor", [7] = "Abort", [11] = "Undefined"}},
     [CPU_XTENSA] = {"Xtensa", {"xtensa"}, {{"pc"}}},
     [CPU_RISCV] = {"RISC-V",
                    {"riscv.cpu"},

@@ -45,7 +45,8 @@ typedef struct {
     const char *name;
     SymbolKind kind;
     Binding binding;
-    guint section; /* its index in an ELF file; else 0 */
+    guint section;        /* its index in an ELF file; else 0 */
+    char instruction_set; /* of a function on Arm, 'a' or 't' as in mapping symbols; else 0 */
 } RawSymbol;
 
 /* A source line that a symbol list gives. */

@@ -116,7 +116,8 @@ static void take_symbol(Symbols *self, Sweep *sweep, const RawSymbol *symbol)
                     : symbol->name,
         .symbol = symbol->name,
         .is_sized = symbol->size != 0,
-        .is_typed = symbol->kind == SYMBOL_FUNCTION};
+        .is_typed = symbol->kind == SYMBOL_FUNCTION,
+        .instruction_set = symbol->instruction_set};
     g_array_append_val(self->functions.elements, function);
     sweep->open = symbol->size ? 0 : self->functions.elements->len;
 }
@@ -211,6 +212,16 @@ gboolean symbols_mark_data(const Symbols *self, guint64 address)
         return FALSE;
     const Section *section = object_code_at(self->object, address);
     return section && mark->address >= section->start;
+}
+
+char symbols_instruction_set(const Symbols *self, guint64 address)
+{
+    const Mark *mark = last_up_to(self->marks, address);
+    const Function *function = symbols_function_at(self, address);
+    if (function && function->instruction_set &&
+        (!mark || mark->kind == 'd' || mark->address < function->start))
+        return function->instruction_set;
+    return (char)(mark && mark->kind != 'd' ? mark->kind : 0);
 }
 
 gboolean symbols_mark_only_thumb(const Symbols *self)

@@ -11,6 +11,7 @@ typedef struct Function {
     gboolean is_sized;    /* else it was extended to the next symbol */
     gboolean is_typed;    /* else it is a label in assembly */
     gboolean has_homonym; /* another function, which is no clone of it, has this name too */
+    char instruction_set; /* as in its RawSymbol */
     const struct Function *next_namesake;
 } Function;
 
@@ -33,6 +34,9 @@ const Function *symbols_function_named(const Symbols *symbols, const char *name)
 
 /* Whether the assembler marked `address` as data among code: a literal pool or a jump table. */
 gboolean symbols_mark_data(const Symbols *symbols, guint64 address);
+
+/* 'a' for Arm code and 't' for Thumb, by those marks or else the function's symbol; or 0. */
+char symbols_instruction_set(const Symbols *symbols, guint64 address);
 
 /* Whether it marked any code as Thumb, and none as Arm. */
 gboolean symbols_mark_only_thumb(const Symbols *symbols);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "chip/cpu.h"
-#include "image/object.h"
+#include "image/image.h"
 
 enum { MAX_REGISTERS = 33, MAX_TRANSFER = 16 };
 
@@ -44,6 +44,10 @@ typedef struct {
     guint register_count;
     /* Those whose bit is set in `value`, the next one's lowest, run if the others do not. */
     guint guarded;
+    /* In Arm code there is no OP_GUARD. An instruction with a condition sets `guarded`, counting
+     * itself, and here has a bit for each of those that does not run if it does, or if it does not.
+     */
+    guint skipped_if_run, skipped_if_not;
 } Instruction;
 
 typedef void (*PointerVisitor)(guint32 address, gpointer context);
@@ -70,7 +74,24 @@ typedef struct Architecture {
     gboolean (*has_vector)(const Section *section, guint32 interrupt, guint32 address);
     /* Gives another Architecture if the file needs one, else NULL. It may itself be NULL. */
     const struct Architecture *(*variant_for)(Object *object);
+    /* The link register on entry to a handler looks like that after a call. */
+    gboolean handlers_look_called;
+    /* Where a core has two instruction sets, gives the one at `address`. Else it is NULL. */
+    const struct Architecture *(*set_at)(const Image *image, guint64 address);
 } Architecture;
+
+static inline const Architecture *architecture_at(const Architecture *architecture,
+                                                  const Image *image, guint64 address)
+{
+    return architecture->set_at ? architecture->set_at(image, address) : architecture;
+}
+
+static inline Instruction architecture_decode(const Architecture *architecture, const Image *image,
+                                              guint64 address)
+{
+    return architecture_at(architecture, image, address)
+        ->decode(image_bytes_at(image, address), (guint32)address);
+}
 
 static inline gboolean architecture_is_switch_helper(const Architecture *architecture,
                                                      const char *name)

@@ -82,7 +82,7 @@ static Kept kept_by_rule(Saved saved)
 /* Assembly has the default rule whatever it does to the stack, so that one says nothing. */
 static FrameShape shape_by_rule(const Code *self, Image *image, guint64 address)
 {
-    const Architecture *architecture = self->architecture;
+    const Architecture *architecture = architecture_at(self->architecture, image, address);
     FrameRule rule;
     if (!frame_rules_at(image_frame_rules(image), address, architecture->fp, &rule) ||
         rule.is_default)
@@ -139,11 +139,16 @@ const CodeSite *code_site(Code *self, guint64 address)
     site->address = address;
     Image *image = images_find(self->images, address);
     if (image) {
-        Instruction instruction =
-            self->architecture->decode(image_bytes_at(image, address), (guint32)address);
+        Instruction instruction = architecture_decode(self->architecture, image, address);
         site->function = function_at(self, image, address);
         site->shape = shape_at(self, image, site->function, address);
         site->sets_sp = instruction.kind == OP_ADD && instruction.rd == self->architecture->sp;
+        site->fp_register = architecture_at(self->architecture, image, address)->fp;
+        /* A veneer can change the instruction set half way. */
+        if (site->function &&
+            architecture_at(self->architecture, image, site->function->start)->fp !=
+                site->fp_register)
+            site->shape.callers_fp.kind = KEPT_NOWHERE;
         site->is_direct_call = instruction.kind == OP_CALL && !image->code->is_unlinked;
         site->callee = instruction.target;
     }
@@ -170,7 +175,7 @@ static const CodeSite *find_call_before(Code *self, guint64 end)
     guint found = 0;
     for (guint size = architecture->step; size <= architecture->longest_call;
          size += architecture->step) {
-        Instruction before = architecture->decode(image_bytes_at(image, end - size), 0);
+        Instruction before = architecture_decode(architecture, image, end - size);
         if ((before.kind == OP_CALL || before.kind == OP_CALL_REGISTER) && before.size == size &&
             !symbols_mark_data(image->symbols, end - size) &&
             (!found || is_on_a_path(self, image, end - size)))

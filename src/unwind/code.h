@@ -11,7 +11,8 @@ typedef struct {
     guint64 address;
     const Function *function; /* NULL if it is in none */
     FrameShape shape;
-    gboolean sets_sp; /* to itself plus a constant */
+    gboolean sets_sp;  /* to itself plus a constant */
+    guint fp_register; /* Arm and Thumb code have different ones */
     gboolean is_direct_call;
     guint64 callee;
 } CodeSite;

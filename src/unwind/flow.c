@@ -57,7 +57,7 @@ static Point *point_at(const Survey *self, guint32 address)
 
 static Instruction decode_at(const Survey *self, guint32 address)
 {
-    return self->architecture->decode(image_bytes_at(self->image, address), address);
+    return architecture_decode(self->architecture, self->image, address);
 }
 
 static gboolean is_data(const Survey *self, guint32 address)
@@ -237,6 +237,13 @@ static gboolean step(Survey *self, Path *path)
     for (guint32 at = instruction.second; at && is_inside(self, path->address + at);
          at -= self->architecture->step)
         point_at(self, path->address + at)->is_within = TRUE;
+    if (!path->guarded && instruction.skipped_if_not) {
+        Path other = {path->address + instruction.size, path->state, 0, instruction.guarded - 1,
+                      instruction.skipped_if_not >> 1};
+        g_array_append_val(self->certain, other);
+        path->guarded = instruction.guarded;
+        path->skipped = instruction.skipped_if_run;
+    }
     gboolean skipped = path->guarded && path->skipped & 1;
     path->guarded -= path->guarded ? 1 : 0;
     path->skipped >>= 1;
@@ -393,6 +400,7 @@ static Flow *find_flow(const Architecture *architecture, const Image *image,
     g_autofree Point *points = g_new0(Point, count);
     g_autoptr(GArray) certain = g_array_new(FALSE, FALSE, sizeof(Path));
     g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(Path));
+    architecture = architecture_at(architecture, image, function->start);
     Survey self = {architecture, image,   function,          flow, points, certain,
                    doubtful,     RESTART, looks_into_callees};
     while (self.progress == RESTART)

@@ -78,6 +78,7 @@ static void store(FrameState *state, const Instruction *instruction, Held addres
 static gboolean load(FrameState *state, const Instruction *instruction, Held address)
 {
     gboolean jumps = FALSE;
+    gboolean loads_sp = FALSE;
     for (guint i = 0; i < instruction->register_count; i++, address = plus(address, 4)) {
         Held value = unknown;
         if (address.kind == HELD_STACK && address.number < 0)
@@ -86,6 +87,10 @@ static gboolean load(FrameState *state, const Instruction *instruction, Held add
                                                               : HELD_UNKNOWN;
         state->registers[instruction->registers[i]] = value;
         jumps |= instruction->registers[i] == state->architecture->pc;
+        /* An APCS frame has the caller's stack pointer just below the return address. */
+        if (loads_sp && value.kind == HELD_RETURN_ADDRESS)
+            state->registers[state->architecture->sp] = (Held){HELD_STACK, 0};
+        loads_sp = instruction->registers[i] == state->architecture->sp;
     }
     return jumps;
 }

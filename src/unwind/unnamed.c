@@ -52,8 +52,7 @@ static void visit_code(Sweep *self, Visitor visit)
         self->is_open = FALSE;
         Instruction previous = {.kind = OP_TRAP};
         for (guint64 address = section->start; address < section->end;) {
-            Instruction instruction =
-                self->architecture->decode(image_bytes_at(image, address), (guint32)address);
+            Instruction instruction = architecture_decode(self->architecture, image, address);
             gboolean is_data =
                 symbols_mark_data(image->symbols, address) ||
                 is_padding(self, address, &previous) ||
@@ -95,6 +94,14 @@ static gboolean lacks_push(const Architecture *architecture)
     return architecture->millicode_link || architecture->pads_with_zeroes;
 }
 
+/* On Cortex-A, GCC opens a frame with a store that leaves room for the link, and saves that later.
+ */
+static gboolean makes_room(const Sweep *self, const Instruction *instruction)
+{
+    return instruction->kind == OP_STORE && instruction->rn == self->architecture->sp &&
+           instruction->writeback < -4 * (gint32)instruction->register_count;
+}
+
 static gboolean saves_link(const Sweep *self, const Instruction *instruction)
 {
     const Architecture *architecture = self->architecture;
@@ -104,7 +111,9 @@ static gboolean saves_link(const Sweep *self, const Instruction *instruction)
          (instruction->kind == OP_ADD && instruction->rd == architecture->sp &&
           instruction->rn == architecture->sp && instruction->value < 0)))
         return TRUE;
-    return instruction->writeback < 0 && moves_register(instruction, OP_STORE, architecture->link);
+    return makes_room(self, instruction) ||
+           (instruction->writeback < 0 &&
+            moves_register(instruction, OP_STORE, architecture->link));
 }
 
 /* Where a prologue is ordinary instructions, compilers put others before it. */
@@ -112,13 +121,13 @@ static gboolean saves_link_soon(const Sweep *self, guint64 address)
 {
     enum { SOON = 8 };
     guint32 constants = 0; /* registers, one of which can hold the size of a large frame */
-    for (guint count = 0; lacks_push(self->architecture) && count < SOON; count++) {
-        Instruction next =
-            self->architecture->decode(image_bytes_at(self->image, address), (guint32)address);
+    for (guint count = 0; count < SOON; count++) {
+        Instruction next = architecture_decode(self->architecture, self->image, address);
         if (saves_link(self, &next) || next.kind >= OP_GUARD)
-            return saves_link(self, &next);
+            return lacks_push(self->architecture) ? saves_link(self, &next)
+                                                  : makes_room(self, &next);
         if (next.kind == OP_ADD_REGISTER && next.rd == self->architecture->sp && next.value < 0)
-            return (constants >> next.rm & 1) != 0;
+            return lacks_push(self->architecture) && constants >> next.rm & 1;
         constants |= next.kind == OP_CONSTANT ? 1U << next.rd : 0;
         address += next.size;
     }
@@ -145,7 +154,7 @@ static gboolean starts_function(const Sweep *self, guint64 address, const Instru
 
 static gboolean is_tail_call(const Sweep *self, guint32 target)
 {
-    Instruction first = self->architecture->decode(image_bytes_at(self->image, target), target);
+    Instruction first = architecture_decode(self->architecture, self->image, target);
     return is_called(self, target) || symbols_function_at(self->image->symbols, target) ||
            saves_link(self, &first);
 }
@@ -157,13 +166,14 @@ static void note_flow(Sweep *self, const Instruction *instruction)
     if (kind == OP_NOP)
         return;
     gboolean jumps = is_jump(instruction);
-    self->has_stopped = !self->guarded && (ends_path(instruction) ||
-                                           moves_register(instruction, OP_LOAD, architecture->pc));
+    self->has_stopped =
+        !self->guarded && !instruction->guarded &&
+        (ends_path(instruction) || moves_register(instruction, OP_LOAD, architecture->pc));
     self->has_just_called = kind == OP_CALL || kind == OP_CALL_REGISTER;
     self->has_saved_link |=
         saves_link(self, instruction) || (lacks_push(architecture) && kind == OP_ADD_REGISTER &&
                                           instruction->rd == architecture->sp);
-    self->guarded = self->guarded ? self->guarded - 1 : instruction->guarded;
+    self->guarded = self->guarded ? self->guarded - 1 : kind == OP_GUARD ? instruction->guarded : 0;
     self->has_computed_jump |= jumps && instruction->rn != architecture->link;
     const Function *callee = symbols_function_at(self->image->symbols, instruction->target);
     if (kind == OP_CALL && callee)

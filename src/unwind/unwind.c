@@ -25,6 +25,7 @@ typedef struct {
 
 struct Unwinder {
     Code *code; /* NULL if the CPU is unknown */
+    const Architecture *architecture;
 };
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     const Evidence *evidence;
     guint32 interrupt; /* 0 outside a handler */
     guint steps;
+    gboolean handlers_look_called;
 } Walk;
 
 typedef struct {
@@ -89,15 +91,15 @@ static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue
     /* What a kernel gives a task to return to can happen to lie behind a call. */
     if (code_reach(walk->code, call, at->site->function) <
         (on_trial ? REACH_POSSIBLE : REACH_UNLIKELY))
-        return is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
+        return !on_trial && is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
     if (!call)
         return STACK_COMPLETE;
 
     Kept fp = at->site->shape.callers_fp;
-    if (fp.kind == KEPT_ON_STACK)
-        at->fp = pointed_at(clue_at(walk->evidence, frame - fp.depth));
-    else if (fp.kind == KEPT_NOWHERE)
+    if (fp.kind == KEPT_NOWHERE || call->fp_register != at->site->fp_register)
         at->fp = NOWHERE;
+    else if (fp.kind == KEPT_ON_STACK)
+        at->fp = pointed_at(clue_at(walk->evidence, frame - fp.depth));
     *at = (Position){.site = call, .sp = frame, .fp = at->fp};
     return GOES_ON;
 }
@@ -190,6 +192,9 @@ static Outcome leave_frame(Walk *walk, Position *at, gboolean on_trial, GArray *
         return leave_millicode(walk, at);
     if (shape->is_handler && !shape->is_root)
         return STACK_COMPLETE;
+    if (walk->interrupt && walk->handlers_look_called &&
+        code_handles(walk->code, at->site->function, walk->interrupt))
+        return STACK_COMPLETE;
     if (shape->is_root)
         return walk->interrupt ? REFUTED : STACK_COMPLETE;
     if (frame == NOWHERE) {
@@ -265,8 +270,8 @@ static Outcome follow_chain(const Walk *walk, const CodeSite *site, GArray *chai
 Unwinder *unwinder_new(CpuFamily cpu, const Images *images)
 {
     Unwinder *self = g_new0(Unwinder, 1);
-    const Architecture *architecture = architecture_of(cpu);
-    self->code = architecture ? code_new(architecture, images) : NULL;
+    self->architecture = architecture_of(cpu);
+    self->code = self->architecture ? code_new(self->architecture, images) : NULL;
     return self;
 }
 
@@ -284,7 +289,8 @@ StackEnd unwind(Unwinder *self, const Sample *sample, GArray *frames)
         return STACK_BROKEN;
     }
     const Evidence *evidence = sample->evidence;
-    Walk walk = {self->code, evidence, sample->how.context.interrupt, 0};
+    Walk walk = {self->code, evidence, sample->how.context.interrupt, 0,
+                 self->architecture->handlers_look_called};
     Position start = {.site = code_site(self->code, sample->pc),
                       .fp = pointed_at(&evidence->frame_pointer),
                       .innermost = TRUE};

@@ -170,6 +170,8 @@ static void read_symbol(const Elf *elf, Cursor *in, Cursor names, guint64 large_
     symbol.kind = type == TYPE_FUNCTION ? SYMBOL_FUNCTION
                   : type == TYPE_OBJECT ? SYMBOL_DATA
                                         : SYMBOL_UNTYPED;
+    if (type == TYPE_FUNCTION && elf->object->machine == MACHINE_ARM)
+        symbol.instruction_set = symbol.address & 1 ? 't' : 'a';
     if (type == TYPE_FUNCTION)
         symbol.address = code_address(elf->object, symbol.address);
 

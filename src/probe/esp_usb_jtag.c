@@ -121,7 +121,7 @@ static gboolean collect(Cable *cable, GArray *captures, GError **error)
         return FALSE;
     g_array_set_size(captures, widths->len);
     for (guint i = 0, at = 0; i < widths->len; at += widths->data[i++]) {
-        guint64 bits = self->in->data[at / 8] >> at % 8;
+        guint64 bits = (guint64)self->in->data[at / 8] >> at % 8;
         for (guint had = 8 - at % 8; had < widths->data[i]; had += 8)
             bits |= (guint64)self->in->data[(at + had) / 8] << had;
         g_array_index(captures, guint64, i) = low_bits(bits, widths->data[i]);

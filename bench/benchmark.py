@@ -1,8 +1,8 @@
 """usage: bench/benchmark.py [PART]...
 
 Measures the figures of docs/performance.md, and prints them as its tables. The parts are cost,
-size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd, gdb,
-kernels and swo.
+cores, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes, openocd,
+gdb, kernels and swo.
 
 For names and lookups, IMAGES in the environment can list more ELF or COFF files.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Callable, Iterable, Sequence
 
 import big_image
+import boards_cortex_m
 import emulator
 import gdb_figures
 import gdb_servers
@@ -32,6 +33,7 @@ import workloads
 from workloads import Workload
 
 OUT = emulator.BUILD / "bench"
+OTHER_CORTEX_M = [board for board in boards_cortex_m.BOARDS if board != "cortex-m3"]
 finished: set[Path] = set()
 
 
@@ -80,13 +82,36 @@ def cost() -> None:
     runs += [Run(workloads.lua(), 0.15, options=emulator.Options(stacks="fp")),
              Run(workloads.lua(), 0.1, level="-O0")]
     runs += [Run(workloads.coremark(), 0.15, board)
-             for board in emulator.BOARDS if board != "cortex-m3"]
+             for board in OTHER_CORTEX_M]
     kinds = {"0": "PC only", "1": "stack", "fp": "stack and frame pointers"}
     table("Cost of a sample",
           ["Sample", "Program", "Core", "In the interrupt", "In all", "Peak", "Bytes"],
           ([kinds[run.options.stacks], f"{run.workload.name} {run.level}", run.board,
             f"{figures['interrupt']:,.1f}", f"{figures['instructions']:,.0f}",
             f"{figures['peak']:,}", f"{figures['bytes']:.2f}"]
+           for run in performed(runs) for figures in [judge.cost(run.out)]))
+
+
+def cores() -> None:
+    def row(run: Run) -> list[str]:
+        figures, verdict = judge.cost(run.out), judge.judge_stacks(run.out)
+        usual = judge.cost(performed([Run(run.workload)])[0].out)
+        worst = max(max(judge.share_errors(run.out, kind).values()) for kind in ("self", "total"))
+        return [run.board, run.workload.name, f"{verdict.samples:,}",
+                f"{100 * verdict.complete / verdict.samples:.2f}%", str(verdict.wrong.total()),
+                f"{worst:.2f}", *(f"{figures[key]:,.{digits}f} ({figures[key] / usual[key]:.2f})"
+                                  for key, digits in (("instructions", 0), ("bytes", 1)))]
+
+    boards = [board for board in emulator.BOARDS if board not in boards_cortex_m.BOARDS]
+    runs = [Run(program, 1, board) for board in boards for program in programs()]
+    table("Other cores", ["Board", "Program", "Samples", "Complete", "Wrong", "Worst share",
+                          "Instructions", "Bytes"],
+          map(row, performed(runs)))
+    runs = [Run(workloads.coremark(), 0.25, board, options=emulator.Options(stacks="0"))
+            for board in ["cortex-m3", *boards]]
+    table("Other cores, for the PC only", ["Board", "In the interrupt", "In all", "Bytes"],
+          ([run.board, f"{figures['interrupt']:.0f}", f"{figures['instructions']:.0f}",
+            f"{figures['bytes']:.2f}"]
            for run in performed(runs) for figures in [judge.cost(run.out)]))
 
 
@@ -107,7 +132,7 @@ def stacks() -> None:
              Run(workloads.arrays(True), 0.1),
              Run(workloads.arrays(True), 0.1, options=emulator.Options(stacks="fp"))]
     runs += [Run(lua, 0.15, level=level) for level in ("-Og", "-Os", "-O2 -flto")]
-    runs += [Run(lua, 0.15, board) for board in emulator.BOARDS if board != "cortex-m3"]
+    runs += [Run(lua, 0.15, board) for board in OTHER_CORTEX_M]
     runs += [Run(lua, 0.1, board, level, emulator.Options(clang=True))
              for board, level in [("cortex-m3", "-O2"), ("cortex-m3", "-O0"), ("cortex-m0", "-Os"),
                                   ("cortex-m4f", "-O2 -flto")]]
@@ -261,8 +286,8 @@ def swo() -> None:
 def main(chosen: list[str]) -> int:
     parts: dict[str, Callable[[], None]] = {
         part.__name__: part for part in
-        (cost, size, stacks, stripped, shares, intervals, speed, names, lookups, large, probes,
-         kernels, openocd, gdb, swo)}
+        (cost, cores, size, stacks, stripped, shares, intervals, speed, names, lookups, large,
+         probes, kernels, openocd, gdb, swo)}
     if not set(chosen) <= set(parts):
         print(__doc__, file=sys.stderr)
         return 2

@@ -13,7 +13,8 @@ from test_coff import EXTERNAL, TEXT, coff
 ROOT = emulator.ROOT
 SOURCES = [*ROOT.glob("agent/core/*.c"), *ROOT.glob("agent/cpu/c28x/*.c"),
            *ROOT.glob("agent/extra/*.c")]
-FLAGS = ["-include", ROOT / "tests/c28x/intrinsics.h", f"-I{ROOT}/agent", f"-I{ROOT}/agent/cpu/c28x"]
+FLAGS = ["-include", ROOT / "tests/c28x/intrinsics.h", f"-I{ROOT}/agent",
+         f"-I{ROOT}/agent/cpu/c28x"]
 FLASH, IN_RAM = 0x3E8000, 0x8001
 CODE = random.Random(1).randbytes(2 * 101)
 
@@ -39,7 +40,8 @@ def stream(tmp_path_factory):
             (IN_RAM + 2, 9000, 0)]
     program = "".join(f"{pc:x} {ticks} {masked}\n" for pc, ticks, masked in loop) * 80000
     with open(out / "stream.bin", "wb") as file:
-        subprocess.run([out / "chip", out / "code"], input=program.encode(), stdout=file, check=True)
+        subprocess.run([out / "chip", out / "code"], input=program.encode(), stdout=file,
+                       check=True)
     return out / "stream.bin"
 
 
@@ -55,7 +57,8 @@ def test_word_addresses_get_their_shares_and_handlers_are_masked_time(stream):
 
 def test_a_change_in_the_last_word_of_code_is_another_firmware(stream):
     other = write_firmware(CODE[:-1] + bytes([CODE[-1] ^ 1]))
-    assert "0x003e8000 to 0x003e8065 differs" in complaint("record", other, "--from", f"file:{stream}")
+    assert "0x003e8000 to 0x003e8065 differs" in complaint("record", other, "--from",
+                                                           f"file:{stream}")
 
 
 def test_the_agent_compiles_without_warnings_where_int_has_16_bits():

@@ -54,8 +54,8 @@ def test_what_qemu_cannot_do_is_refused(endless, calls):
 def test_other_cores_give_true_stacks(endless, run, board):
     elf = endless(emulator.BOARDS[board])
     with gdb_servers.qemu(elf, emulator.BOARDS[board]) as qemu:
-        mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "--stack-size", "8K", "-F", "300",
-                "-d", "2s")
+        mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "--stack-size", "8K",
+                "-F", "300", "-d", "2s")
     stacks = judge.recorded_stacks(Path("mcuperf.data"))
     assert is_nearly_complete(report()) and len(stacks) > 10
     assert untrue_stacks(run("calls.c", board=board)) == []

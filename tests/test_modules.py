@@ -41,7 +41,8 @@ def run_modules(flags="-DMOVES", **options):
         emulator.output_of(*link, "-r", "-o", f"{name}.llext")
         emulator.output_of("arm-none-eabi-objcopy", "-O", "binary", f"{name}.elf", f"{name}.bin")
         data = "".join(f"BYTE({byte})" for byte in Path(f"{name}.bin").read_bytes())
-        script += f".{name} {0x180000 + 0x1000 * at} : {{ {name}_start = .; {data} {name}_end = .; }}"
+        script += (f".{name} {0x180000 + 0x1000 * at} : "
+                   f"{{ {name}_start = .; {data} {name}_end = .; }}")
     run_loader(f"SECTIONS {{ {script} }}", flags, **options)
 
 
@@ -98,16 +99,24 @@ def test_lost_frames_never_give_one_modules_name_to_another(seed):
     stretch = seconds * (1 + report()["own_cost_percent"] / 100)
     for start in (0, stretch, 2 * stretch, 3 * stretch):
         for name, since, until in ("beta", 0.02, 0.22), ("alpha", 0.29, 0.96):
-            rows = column(report("--time", f"{start + since * stretch}s..{start + until * stretch}s"))
+            span = f"{start + since * stretch}s..{start + until * stretch}s"
+            rows = column(report("--time", span))
             assert not [row for row in rows if name in row]
+
+
+def test_a_host_that_joins_late_knows_the_modules_at_once():
+    run_modules("-DROUNDS=1")
+    Path("late.bin").write_bytes(Path("stream.bin").read_bytes()[300:])
+    record("alpha.elf@module", "beta.elf@module", stream="late.bin")
+    assert "alpha_work" in column(report()) and report()["warnings"] == []
 
 
 def test_overlays_are_found_by_the_names_of_their_sections():
     compile_modules()
     script = "SECTIONS { OVERLAY 0x20100000 : AT(0x180000) {"
-    script += "".join(f".{name} {{ {name}.o(.text.entry) {name}.o(.text) }}" for name in NAMES) + "}"
-    script += "".join(f"{name}_start = LOADADDR(.{name}); {name}_end = {name}_start + SIZEOF(.{name});"
-                      for name in NAMES)
+    script += "".join(f".{name} {{ {name}.o(.text.entry) {name}.o(.text) }}" for name in NAMES)
+    script += "}" + "".join(f"{name}_start = LOADADDR(.{name});"
+                            f"{name}_end = {name}_start + SIZEOF(.{name});" for name in NAMES)
     run_loader(script + "}", "")
     record()
     assert shares() == SHARES and report()["warnings"] == []

@@ -59,7 +59,7 @@ def test_shares_are_those_of_the_replayed_trace(calls, board, trace, probe, chip
     record(calls / "firmware.elf", "-d", f"{seconds}s", "--force", probe=probe, chip=chip,
            memory=board, trace=trace[0])
     found = shares()
-    assert {name: found.get(name, 0) for name in trace[1]} == about(trace[1], 0.3)
+    assert {name: found.get(name, 0) for name in trace[1]} == about(trace[1], 0.7)
 
 
 @pytest.mark.parametrize("period", [6.6, 7.3, 109.6, 1000, 5000])

@@ -21,8 +21,10 @@ def assert_right(out, complete=0.98, recording=None):
 
 
 def heavy_stacks(out):
+    """Time for which the harness's drain kept the sampler waiting is left out."""
     stacks = judge.recorded_stacks(out / "mcuperf.data")
-    return {stack for stack, weight in stacks.items() if weight > stacks.total() / 50}
+    return {stack for stack, weight in stacks.items()
+            if weight > stacks.total() / 50 and stack[-1] != judge.MASKED}
 
 
 @pytest.mark.parametrize("clang", [False, True], ids=["gcc", "clang"])

@@ -13,8 +13,8 @@ BOARD = replace(emulator.BOARDS["cortex-m33"], machine="-M mps2-an521",
 
 
 def run_both(out, rounds, in_parallel):
-    elf = emulator.build(BOARD, out, [FIRMWARE / "two_cores.c"],
-                         emulator.Options(cflags=f"-O2 -g -fno-ipa-icf -DROUNDS={rounds}", harness=[]))
+    options = emulator.Options(cflags=f"-O2 -g -fno-ipa-icf -DROUNDS={rounds}", harness=[])
+    elf = emulator.build(BOARD, out, [FIRMWARE / "two_cores.c"], options)
     command = emulator.qemu_command(BOARD, elf, f"file:{out}/stream.bin")
     if in_parallel:
         at = command.index("-icount")
@@ -70,4 +70,5 @@ def test_a_frame_lost_by_one_core_costs_the_other_nothing(in_turn, tmp_path):
     (tmp_path / "damaged.bin").write_bytes(data)
     record(in_turn, tmp_path / "damaged.bin")
     result = report("--by", "core")
-    assert column(result)["core 0"] == whole["core 0"] and column(result)["core 1"] < whole["core 1"]
+    assert column(result)["core 0"] == whole["core 0"]
+    assert column(result)["core 1"] < whole["core 1"]

@@ -167,8 +167,9 @@ MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_admit(mcuperf_agent_t *agent, uin
  * cells keep their places in time, or they would lock onto the code that masks. */
 MCUPERF_INLINE uint32_t pass_missed(mcuperf_agent_t *agent, uint32_t ticks)
 {
-    agent->cell_left -= ticks;
-    for (uint32_t periods = agent->weight;; periods += agent->weight) {
+    uint32_t whole = mcuperf_port_divide(ticks, agent->cell); /* cells, each with one sample */
+    agent->cell_left -= ticks - whole * agent->cell;
+    for (uint32_t periods = (whole + 1) * agent->weight;; periods += agent->weight) {
         uint32_t random = agent->random * MCUPERF_RANDOM_STEP;
         if ((int32_t)(agent->cell_left + mcuperf_offset(agent, random)) >=
             (int32_t)MCUPERF_MIN_TICKS)

@@ -14,8 +14,8 @@
 #define NOTE_BYTES 6U
 #define PLACE_BYTES 8U
 #define MOST_BEFORE_A_SAMPLE 4U
-/* For a host that joins late. */
-#define RESTATEMENTS_BETWEEN_TELLINGS 8U
+/* For a host that joins late. A long list is told less often. */
+#define RESTATEMENTS_BETWEEN_TELLINGS ((MCUPERF_MODULES + 7U) / 8U)
 
 typedef struct {
     uint32_t base, size; /* the size is 0 unless all else holds */

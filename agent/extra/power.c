@@ -6,6 +6,7 @@
 #include "../core/agent.h"
 
 #define MICROSECONDS_A_SECOND UINT32_C(1000000)
+#define MOST_MICROSECONDS ((uint64_t)1 << 38) /* three days */
 #define MOST_PERIODS (UINT32_MAX >> WIRE_NOTE_BITS)
 
 typedef struct {
@@ -15,8 +16,9 @@ typedef struct {
 typedef struct {
     uint32_t (*clock)(void); /* the agent's, while the core sleeps */
     uint32_t fell_asleep;
-    uint32_t spare_ticks; /* asleep, and too few for a sample */
+    uint64_t unsent_ticks; /* asleep */
 
+    uint32_t usual_slack; /* the agent's, before any change of rate */
     scale_t to_timer, from_clock;
     uint32_t raw_base, base; /* one moment, by the real clock and the scaled one */
 } power_t;
@@ -88,14 +90,27 @@ bool mcuperf_sleep_begin(void)
     return true;
 }
 
-/* Sleep counts in whole cells, as if each had had its sample. */
-static uint32_t periods_asleep(const mcuperf_agent_t *agent, power_t *power, uint64_t ticks)
+/* Sleep counts in whole cells, as if each had had its sample. While the link is busy it is added
+ * up, since a link that stops in sleep has only the short times between. */
+static void send_sleep(mcuperf_agent_t *agent, power_t *power)
 {
     uint32_t cell = agent->cell * agent->ratio;
-    ticks += power->spare_ticks;
+    uint64_t ticks = power->unsent_ticks;
+    if (ticks < cell ||
+        (agent->ring.tail != agent->ring.committed && ticks < agent->config->clock_hz))
+        return;
     uint64_t cells = ticks >> 32 ? ticks / cell : (uint32_t)ticks / cell;
-    power->spare_ticks = (uint32_t)(ticks - cells * cell);
-    return cells * agent->weight < MOST_PERIODS ? (uint32_t)cells * agent->weight : MOST_PERIODS;
+    uint32_t most = MOST_PERIODS / agent->weight;
+    uint32_t periods = (cells < most ? (uint32_t)cells : most) * agent->weight;
+    if (mcuperf_frame_admit(agent, power->fell_asleep, agent->last_context, 0))
+        mcuperf_frame_put_note(agent, WIRE_NOTE_ASLEEP, periods);
+    else if (agent->sampling)
+        return;
+    else
+        agent->unsent_paused += periods;
+    power->unsent_ticks -= (uint64_t)(periods / agent->weight) * cell;
+    agent->periods += periods;
+    agent->restated_at += periods - agent->weight; /* or each long sleep would cost a restatement */
 }
 
 bool mcuperf_sleep_end(uint64_t microseconds)
@@ -109,15 +124,14 @@ bool mcuperf_sleep_end(uint64_t microseconds)
     uint32_t counted = now - power->fell_asleep;
     uint64_t ticks = counted;
     if (microseconds) {
+        microseconds = microseconds < MOST_MICROSECONDS ? microseconds : MOST_MICROSECONDS;
         uint32_t hz = agent->config->clock_hz;
         ticks = microseconds / MICROSECONDS_A_SECOND * hz +
                 microseconds % MICROSECONDS_A_SECOND * hz / MICROSECONDS_A_SECOND;
     }
 
-    uint32_t periods = periods_asleep(agent, power, ticks);
-    if (periods && mcuperf_frame_admit(agent, power->fell_asleep, agent->last_context, periods))
-        mcuperf_frame_put_note(agent, WIRE_NOTE_ASLEEP, periods);
-    agent->periods += periods;
+    power->unsent_ticks += ticks;
+    send_sleep(agent, power);
     mcuperf_keep_time(agent, power->fell_asleep);
     uint64_t time = ((uint64_t)agent->time_wraps << 32 | agent->time) + ticks;
     agent->time_wraps = (uint32_t)(time >> 32);
@@ -139,7 +153,7 @@ bool mcuperf_clock_changed(uint32_t timer_hz, uint32_t clock_hz)
     unsigned core = mcuperf_this_core();
     mcuperf_agent_t *agent = &mcuperf_agents[core];
     power_t *power = &powers[core];
-    uint32_t (*clock)(void) = agent->clock;
+    uint32_t (*clock)(void) = power->clock ? power->clock : agent->clock;
     if (!clock || !agent->ratio || !timer_hz || !clock_hz)
         return false;
     const mcuperf_config_t *config = agent->config;
@@ -150,14 +164,23 @@ bool mcuperf_clock_changed(uint32_t timer_hz, uint32_t clock_hz)
     power->base = now;
     power->to_timer = scale_of(timer_hz, config->timer_hz);
     power->from_clock = scale_of(config->clock_hz, clock_hz);
+    if (agent->timer != scaled_timer)
+        power->usual_slack = agent->slack;
     agent->timer = scaled_timer;
+    uint32_t coarseness = (config->timer_hz - 1) / timer_hz + 1;
+    agent->slack = power->usual_slack *
+                   (coarseness > power->from_clock.whole ? coarseness : power->from_clock.whole);
 
     /* The core may have become slower too, so the next sample tells the latency anew. */
     uint32_t generous = agent->cell * agent->ratio;
     agent->due += generous - agent->latency;
     agent->latency = generous;
     mcuperf_barrier();
-    agent->clock = scaled_clock;
-    resume_timer(agent);
+    if (power->clock) {
+        power->clock = scaled_clock;
+    } else {
+        agent->clock = scaled_clock;
+        resume_timer(agent);
+    }
     return true;
 }

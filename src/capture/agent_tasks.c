@@ -77,9 +77,18 @@ static gboolean announce(AgentTasks *self, const Task *task, guint32 block, GErr
 {
     g_autofree char *address = g_strdup_printf("task 0x%08x", block);
     char *name = g_string_chunk_insert_const(self->names, *task->name ? task->name : address);
-    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(self->namesakes, name)) + 1;
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(self->namesakes, name));
+    count += !count && strcmp(name, "thread") == 0; /* which is the row of code in no task */
+    char *label = name;
+    /* A task can be called what another's number would make it. */
+    for (count++; count > 1; count++) {
+        g_autofree char *numbered = g_strdup_printf("%s #%u", name, count);
+        label = g_string_chunk_insert_const(self->names, numbered);
+        if (!g_hash_table_contains(self->namesakes, label))
+            break;
+    }
+    g_hash_table_insert(self->namesakes, label, GUINT_TO_POINTER(1));
     g_hash_table_insert(self->namesakes, name, GUINT_TO_POINTER(count));
-    g_autofree char *label = count > 1 ? g_strdup_printf("%s #%u", name, count) : g_strdup(name);
     return self->sink->take(self->sink, &(Event){EVENT_TASK, .task = {task->id, label}}, error);
 }
 

@@ -31,7 +31,9 @@ static void follow(Journal *self, const Event *event)
         break;
     case EVENT_SAMPLE:
         self->progress.seconds = (double)event->sample.time / self->clock_hz;
-        self->progress.taken++;
+        /* A stretch asleep or masked was not thinned out, however it is weighted. */
+        self->progress.taken +=
+            event->sample.how.state == STATE_RUNNING ? 1 : event->sample.how.weight;
         self->progress.weight += event->sample.how.weight;
         break;
     case EVENT_LOSS:

@@ -195,6 +195,12 @@ const CodeSite *code_call_before(Code *self, guint64 return_address)
     return call == &self->calls ? NULL : call;
 }
 
+gboolean code_starts_function(Code *self, guint64 pointer)
+{
+    const CodeSite *site = code_site(self, pointer & ~(guint64)self->architecture->pointer_flags);
+    return site->function && site->function->start == site->address;
+}
+
 static gboolean has_vector(const Code *self, const Function *function, guint32 interrupt)
 {
     const Image *image = images_find(self->images, function->start);

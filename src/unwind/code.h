@@ -33,6 +33,8 @@ const CodeSite *code_call_before(Code *code, guint64 return_address);
 const CodeSite *code_millicode_caller(Code *code, const CodeSite *site, const CodeSite *call,
                                       gint32 *depth);
 
+gboolean code_starts_function(Code *code, guint64 pointer);
+
 /* Whether a table of vectors in the images makes `function`, which may be NULL, the handler. */
 gboolean code_handles(Code *code, const Function *function, guint32 interrupt);
 

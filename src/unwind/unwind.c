@@ -88,10 +88,14 @@ static Outcome step_out(Walk *walk, Position *at, gint64 frame, const Clue *clue
         call = code_call_before(walk->code, clue->value);
     if (!call && !(clue && clue->kind == CLUE_EXCEPTION_RETURN && walk->interrupt))
         return is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
-    /* What a kernel gives a task to return to can happen to lie behind a call. */
+    /* What a kernel gives a task to return to can happen to lie behind a call. A trial takes
+     * only the start of a function for that, or stale words would pass. */
     if (code_reach(walk->code, call, at->site->function) <
         (on_trial ? REACH_POSSIBLE : REACH_UNLIKELY))
-        return !on_trial && is_entry(walk, at, frame) ? STACK_COMPLETE : REFUTED;
+        return (!on_trial || (call && code_starts_function(walk->code, clue->value))) &&
+                       is_entry(walk, at, frame)
+                   ? STACK_COMPLETE
+                   : REFUTED;
     if (!call)
         return STACK_COMPLETE;
 

@@ -77,6 +77,21 @@ static void play(void)
         inside(1000000);
         __asm__ volatile("cpsie i");
     }
+#elif defined(BASEPRI) /* masks all but the highest priority, as a kernel's critical sections do   \
+                        */
+    for (int i = 0; i < 10; i++) {
+        outside(200000);
+        __asm__ volatile("msr basepri, %0" : : "r"(0x20));
+        ICSR = ICSR_PENDSVSET; /* which would end the run, were it not masked */
+        inside(600000);
+        ICSR = ICSR_PENDSVSET >> 1;
+        __asm__ volatile("msr basepri, %0" : : "r"(0));
+    }
+#elif defined(LONG_MASK)
+    __asm__ volatile("cpsid i");
+    inside(150000000);
+    __asm__ volatile("cpsie i");
+    outside(100000);
 #elif defined(DEPTH)
     descend(DEPTH);
 #elif defined(RESET)

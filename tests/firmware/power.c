@@ -32,6 +32,10 @@ SEPARATE void doze(void)
     if (!mcuperf_sleep_begin())
         board_power_off(false);
 #ifdef CLOCK_STOPS /* so no time need pass */
+#ifdef WAKES_ON_ANOTHER_CLOCK
+    if (!mcuperf_clock_changed(BOARD_HZ, BOARD_HZ))
+        board_power_off(false);
+#endif
     mcuperf_sleep_end(SLEEP_US);
 #else
     for (uint32_t start = board_clock(); board_clock() - start < SLEEP_US * TICKS_A_MICROSECOND;)

@@ -10,10 +10,12 @@
 bool mcuperf_sleep_begin(void);
 
 /* Counts the time since then as asleep, and lets the timer go on where it stopped. Give
- * `microseconds` if `clock` stands still in this sleep, or wraps; else 0. It may call `wake`. */
+ * `microseconds` if `clock` stands still in this sleep, or wraps; else 0. At most three days
+ * count. It may call `wake`. */
 bool mcuperf_sleep_end(uint64_t microseconds);
 
-/* Says that the timer and the clock have just changed to these rates. */
+/* Says that the timer and the clock have just changed to these rates. It may come between the other
+ * two. */
 bool mcuperf_clock_changed(uint32_t timer_hz, uint32_t clock_hz);
 
 #endif

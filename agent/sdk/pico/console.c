@@ -113,9 +113,14 @@ static void share_driver(void)
 
 static bool drain(repeating_timer_t *timer)
 {
+    /* Under FreeRTOS, giving the mutex back wakes a task, so an idle link is looked at seldom. */
+    enum { IDLE_TURNS = 15 };
+    static unsigned turns_to_skip;
     (void)timer;
-    if (mutex_try_enter(&link_mutex, NULL)) {
-        mcuperf_poll();
+    if (turns_to_skip) {
+        turns_to_skip--;
+    } else if (mutex_try_enter(&link_mutex, NULL)) {
+        turns_to_skip = mcuperf_poll() ? 0 : IDLE_TURNS;
         mutex_exit(&link_mutex);
     }
     return true;

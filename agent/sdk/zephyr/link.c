@@ -14,24 +14,32 @@ static const struct device *const uart = DEVICE_DT_GET(DT_CHOSEN(mcuperf_uart));
 static const struct device *const uart = DEVICE_DT_GET(DT_CHOSEN(zephyr_console));
 #endif
 
+#define DRAIN_PERIOD K_MSEC(2)
+
+static bool has_sent;
+
 static size_t link_write(const void *bytes, size_t count)
 {
     int taken = uart_irq_tx_ready(uart) > 0 ? uart_fifo_fill(uart, bytes, (int)count) : 0;
+    has_sent |= taken > 0;
     return taken > 0 ? (size_t)taken : 0;
 }
 
-static void wake_link(void)
-{
-    uart_irq_tx_enable(uart);
-}
-
+/* Some drivers, such as the PL011's, call this in a loop for as long as the interrupt is enabled.
+ * So it gives up when the FIFO is full, and the timer tries again. */
 static void on_uart(const struct device *device, void *unused)
 {
     ARG_UNUSED(unused);
     uart_irq_update(device);
-    /* A frame that comes between the last two of these waits for the next, which is soon. */
-    if (!mcuperf_poll())
+    has_sent = false;
+    if (!mcuperf_poll() || !has_sent)
         uart_irq_tx_disable(device);
+}
+
+static void drain(struct k_timer *timer)
+{
+    ARG_UNUSED(timer);
+    uart_irq_tx_enable(uart);
 }
 
 static bool prepare_link(void)
@@ -41,7 +49,7 @@ static bool prepare_link(void)
 
 #else
 #define link_write mcuperf_rtt_write
-#define wake_link NULL
+#define prepare_link() true
 #define DRAIN_PERIOD K_MSEC(10)
 
 static void drain(struct k_timer *timer)
@@ -49,26 +57,21 @@ static void drain(struct k_timer *timer)
     ARG_UNUSED(timer);
     mcuperf_poll();
 }
-
-static bool prepare_link(void)
-{
-    static struct k_timer timer;
-    k_timer_init(&timer, drain, NULL);
-    k_timer_start(&timer, DRAIN_PERIOD, DRAIN_PERIOD);
-    return true;
-}
 #endif
+
+K_TIMER_DEFINE(mcuperf_drain_timer, drain, NULL);
 
 int mcuperf_zephyr_start(void)
 {
     static mcuperf_config_t config = {
         .write = link_write,
-        .wake = wake_link,
         .rate_hz = CONFIG_MCUPERF_RATE_HZ,
         .detail = IS_ENABLED(CONFIG_MCUPERF_STACKS) ? MCUPERF_STACKS : MCUPERF_PC_ONLY,
     };
     int error = prepare_link() ? mcuperf_zephyr_init(&config) : -ENODEV;
-    if (!error)
-        mcuperf_start();
-    return error;
+    if (error)
+        return error;
+    k_timer_start(&mcuperf_drain_timer, DRAIN_PERIOD, DRAIN_PERIOD);
+    mcuperf_start();
+    return 0;
 }

@@ -77,6 +77,13 @@ def test_an_object_file_serves_and_can_be_given_afterwards():
     assert (later["alpha_entry"], later["beta_entry"]) == pytest.approx((25, 75), abs=2)
 
 
+def test_a_file_that_no_module_is_named_after_is_said_to_be_unused():
+    run_modules()
+    Path("alpha.elf").rename("gamma.elf")
+    record("gamma.elf@module", "beta.elf@module")
+    assert "gamma.elf was not used" in report()["warnings"][0]
+
+
 def test_a_file_with_more_code_than_the_module_names_nothing():
     run_modules()
     Path("alpha.elf").write_bytes(Path("firmware.elf").read_bytes())

@@ -9,6 +9,7 @@ struct Modules {
     Images *images;
     GHashTable *placed; /* base, size and name -> LoadedModule */
     GHashTable *warned; /* names */
+    GHashTable *used;   /* Objects */
 };
 
 static void loaded_free(gpointer data)
@@ -27,7 +28,8 @@ Modules *modules_new(Images *images)
 {
     Modules *self = g_new(Modules, 1);
     *self = (Modules){images, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, loaded_free),
-                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      g_hash_table_new(NULL, NULL)};
     return self;
 }
 
@@ -35,6 +37,7 @@ void modules_free(Modules *self)
 {
     g_hash_table_unref(self->placed);
     g_hash_table_unref(self->warned);
+    g_hash_table_unref(self->used);
     g_free(self);
 }
 
@@ -55,8 +58,10 @@ static Object *place(const Modules *self, const Module *module)
     GPtrArray *files = self->images->files;
     for (guint i = 0; i < files->len; i++) {
         const Object *file = files->pdata[i];
-        if (file->placement.is_module && is_named_after(file, module->name))
+        if (file->placement.is_module && is_named_after(file, module->name)) {
+            g_hash_table_add(self->used, (gpointer)file);
             return object_new(file->path, file->contents, (Placement){TRUE, module->base}, NULL);
+        }
     }
     Object *overlay = NULL;
     for (guint i = 0; i < files->len && !overlay; i++)
@@ -113,6 +118,18 @@ Images *modules_view(Modules *self, const Module *loaded, guint count)
             g_ptr_array_add(view->all, placed->image);
     }
     return view;
+}
+
+void modules_warn_of_unused(const Modules *self)
+{
+    for (guint i = 0; i < self->images->files->len; i++) {
+        const Object *file = self->images->files->pdata[i];
+        if (file->placement.is_module && !g_hash_table_contains(self->used, file))
+            g_ptr_array_add(self->images->warnings,
+                            g_strdup_printf("%s was not used: no module of its name was loaded, or "
+                                            "another file has that name too.",
+                                            file->path));
+    }
 }
 
 void modules_free_view(Images *view)

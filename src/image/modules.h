@@ -16,3 +16,6 @@ void modules_free(Modules *modules);
  * are for modules_free_view(). */
 Images *modules_view(Modules *modules, const Module *loaded, guint count);
 void modules_free_view(Images *view);
+
+/* For files that were given as modules, and that no view has needed. */
+void modules_warn_of_unused(const Modules *modules);

@@ -314,6 +314,11 @@ GList *feeder_unnamed_modules(const Feeder *self)
     return g_list_sort(g_hash_table_get_keys(self->unnamed_modules), (GCompareFunc)strcmp);
 }
 
+void feeder_finish(const Feeder *self)
+{
+    scenes_finish(self->scenes);
+}
+
 void feeder_free(Feeder *self)
 {
     if (self->last_time > self->first_time)

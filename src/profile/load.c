@@ -225,6 +225,7 @@ gboolean profile_load(Profile *profile, const char *path, const ImageChoice *cho
     RecordingHealth health;
     gboolean done = recording_read(path, &self.sink, &health, error) && finish_images(&self, error);
     if (done) {
+        feeder_finish(feeder);
         check_images(&self, feeder);
         describe(&self, &health);
     }

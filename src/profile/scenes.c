@@ -75,3 +75,8 @@ Scene *scenes_of_core(Scenes *self, guint core)
 {
     return core < MOST_CORES && self->current[core] ? self->current[core] : &self->plain;
 }
+
+void scenes_finish(const Scenes *self)
+{
+    modules_warn_of_unused(self->modules);
+}

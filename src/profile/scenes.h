@@ -22,3 +22,6 @@ void scenes_take(Scenes *scenes, const ModulesEvent *event);
 
 /* Valid until the next scenes_take(). */
 Scene *scenes_of_core(Scenes *scenes, guint core);
+
+/* Call it after the last event. It may add to the images' warnings. */
+void scenes_finish(const Scenes *scenes);

@@ -76,6 +76,12 @@ def test_each_task_of_a_reused_control_block_has_its_own_row(tasks):
     assert [samples[name] for name in names] == approx([100, 200, 300, 400, 500, 600], rel=0.03)
 
 
+def test_a_task_is_not_merged_with_the_row_that_it_is_named_like(tasks):
+    samples = contexts(tasks("REUSE -DCOLLIDE", traces=False))
+    names = ["job", "job #2", "job #2 #2", "thread #2", "job #3", "job #4"]
+    assert [samples[name] for name in names] == approx([100, 200, 300, 400, 500, 600], rel=0.03)
+
+
 def test_where_no_endings_are_reported_names_still_tell_tasks_apart(tasks):
     samples = contexts(tasks("REUSE", traces=False, agent="-DSCHEDULER_HIDES_ENDINGS"))
     assert samples["other"] == approx(300, rel=0.03) and "job #2" not in samples

@@ -135,7 +135,7 @@ def test_a_new_link_is_taken_in_though_it_shares_names_and_can_be_left_out():
 
 
 def test_a_compiler_without_gnus_assembly_is_told_what_to_do(pair):
-    result = subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-D__ICCARM__", "-E",
+    result = subprocess.run(["arm-none-eabi-gcc", "-mcpu=cortex-m3", "-D__CC_ARM", "-E",
                              pair / "mcuperf.c"], capture_output=True, text=True)
     assert result.returncode and "with GCC or Clang" in result.stderr
 

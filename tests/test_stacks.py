@@ -209,3 +209,9 @@ def test_the_agent_itself_works_unoptimised_and_with_lto(run):
     stacks = heavy_stacks(run("modes.c", "-flto -fno-ipa-icf", agent_cflags="-Os -g -flto"))
     assert {(stack[0], stack[-1]) for stack in stacks} == {("Reset_Handler", "inside"),
                                                            ("Reset_Handler", "outside")}
+
+
+@pytest.mark.parametrize("board", ["cortex-m0", "cortex-m3"])
+def test_the_code_that_is_for_iar_gives_true_stacks(run, board):
+    """Under GCC, which shows that it is sound, though not that IAR takes it."""
+    assert_right(run("calls.c", "", board, agent_cflags="-O2 -g -D__ICCARM__", hz=10007))

@@ -94,7 +94,11 @@ SEPARATE void job_entry(void)
 
 SEPARATE void boss_entry(void)
 {
+#ifdef COLLIDE
+    static const char *const names[] = {"job", "job", "job #2", "thread", "job #3", "job"};
+#else
     static const char *const names[] = {"job", "job", "other", "job", "\033[2J=evil", NULL};
+#endif
     for (job = 1; job <= 6; job++) {
         start(1, names[job - 1], job_entry, 2);
         scheduler_sleep_until(scheduler_ticks() + PERIOD);

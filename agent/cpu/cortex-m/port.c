@@ -67,7 +67,7 @@ MCUPERF_IN_RAM __attribute__((used)) void mcuperf_interrupt(uint32_t exc_return,
     } else {
         const uint32_t *frame = main_sp;
         if (exc_return & EXC_RETURN_PROCESS_STACK)
-            __asm__ volatile("mrs %0, psp" : "=r"(frame));
+            __asm volatile("mrs %0, psp" : "=r"(frame));
         if (HAS_SECURITY && !(exc_return & EXC_RETURN_NO_EXTRA_STATE))
             frame += EXTRA_STATE_WORDS;
         bool wants_stack =

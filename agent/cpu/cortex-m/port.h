@@ -41,7 +41,7 @@ MCUPERF_INLINE uint32_t mcuperf_port_next_return(const uint32_t **slot, const ui
                                                  uint32_t lowest, uint32_t count,
                                                  const mcuperf_code_t *all)
 {
-#if __ARM_ARCH_ISA_THUMB == 2
+#if __ARM_ARCH_ISA_THUMB == 2 && !defined(__ICCARM__)
     uint32_t word = 0;
     uint32_t code = 0;
     uint32_t distance = 0;
@@ -106,7 +106,7 @@ MCUPERF_INLINE uintptr_t mcuperf_port_main_stack_top(void)
     uint32_t table = *(const volatile uint32_t *)0xE000ED08U;
     uint32_t top = 0;
     /* In assembly, because the table may be at address 0. */
-    __asm__ volatile("ldr %0, [%1]" : "=l"(top) : "l"(table));
+    __asm volatile("ldr %0, [%1]" : "=l"(top) : "l"(table));
     return top;
 }
 
@@ -132,7 +132,7 @@ MCUPERF_INLINE uint32_t mcuperf_port_divide(uint32_t value, uint32_t divisor)
 /* The position of the highest set bit; `value` is not 0. */
 MCUPERF_INLINE unsigned mcuperf_port_log2(uint32_t value)
 {
-#ifdef __ARM_FEATURE_CLZ
+#if defined(__ARM_FEATURE_CLZ) && !defined(__ICCARM__)
     return 31U - (unsigned)__builtin_clz(value);
 #else
     return mcuperf_plain_log2(value);
@@ -142,26 +142,26 @@ MCUPERF_INLINE unsigned mcuperf_port_log2(uint32_t value)
 /* Orders memory accesses as an interrupt on this core sees them. */
 MCUPERF_INLINE void mcuperf_port_barrier(void)
 {
-    __asm__ volatile("" ::: "memory");
+    __asm volatile("" ::: "memory");
 }
 
 /* And as other cores do. */
 MCUPERF_INLINE void mcuperf_port_fence(void)
 {
-    __asm__ volatile("dmb" ::: "memory");
+    __asm volatile("dmb" ::: "memory");
 }
 
 /* Held for a few instructions only. */
 MCUPERF_INLINE uint32_t mcuperf_port_mask_interrupts(void)
 {
     uint32_t saved = 0;
-    __asm__ volatile("mrs %0, primask\n cpsid i" : "=r"(saved) : : "memory");
+    __asm volatile("mrs %0, primask\n cpsid i" : "=r"(saved) : : "memory");
     return saved;
 }
 
 MCUPERF_INLINE void mcuperf_port_restore_interrupts(uint32_t saved)
 {
-    __asm__ volatile("msr primask, %0" : : "r"(saved) : "memory");
+    __asm volatile("msr primask, %0" : : "r"(saved) : "memory");
 }
 
 #endif

@@ -50,7 +50,7 @@ static inline MCUPERF_IN_RAM unsigned mcuperf_this_interrupt(void)
 {
     unsigned interrupt = 1;
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-    __asm__ volatile("mrs %0, ipsr" : "=r"(interrupt));
+    __asm volatile("mrs %0, ipsr" : "=r"(interrupt));
 #endif
     return interrupt;
 }

@@ -48,7 +48,11 @@ size_t mcuperf_rtt_write(const void *bytes, size_t count)
         ((uint8_t *)ring)[at] = ((const uint8_t *)bytes)[i];
         at = at + 1 == sizeof ring ? 0 : at + 1;
     }
+#ifdef __ICCARM__
+    __asm volatile("dmb" ::: "memory");
+#else
     __sync_synchronize();
+#endif
     mcuperf_rtt.written = at;
     return count;
 }

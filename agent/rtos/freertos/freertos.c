@@ -61,7 +61,7 @@ MCUPERF_IN_RAM const void *mcuperf_freertos_task(void)
 MCUPERF_INLINE uintptr_t process_stack_pointer(void)
 {
     uintptr_t pointer = 0;
-    __asm__ volatile("mrs %0, psp" : "=r"(pointer));
+    __asm volatile("mrs %0, psp" : "=r"(pointer));
     return pointer;
 }
 #endif

@@ -23,7 +23,11 @@ MCUPERF_INLINE uint32_t mcuperf_port_divide(uint32_t value, uint32_t divisor)
 /* It does nothing, in assembly, where the compiler cannot see that. */
 void mcuperf_c28x_barrier(void);
 #define mcuperf_port_barrier mcuperf_c28x_barrier
-#define mcuperf_port_fence mcuperf_c28x_barrier
+
+MCUPERF_INLINE void mcuperf_port_fence(void)
+{
+    mcuperf_c28x_barrier();
+}
 
 MCUPERF_INLINE uint32_t mcuperf_port_mask_interrupts(void)
 {

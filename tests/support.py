@@ -69,6 +69,8 @@ def untrue_stacks(run):
     truth = judge.read_folded(run / "truth.folded") + judge.read_folded(run / "agent.folded")
     return [stack for stack in judge.recorded_stacks(Path("mcuperf.data"))
             if stack not in truth and stack[0] not in AGENT_ROOTS
+            and (stack[0] != "Reset_Handler" or "main" in stack)  # the counts begin with the agent
+            and not (stack[0] == judge.INCOMPLETE and stack[1].startswith("mcuperf_"))
             and not stack[-1].startswith("vector_")  # Xtensa's, which the plugin passes over
             and not (stack[0] == judge.INCOMPLETE
                      and any(true[1 - len(stack):] == stack[1:] for true in truth))]

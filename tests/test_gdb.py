@@ -57,8 +57,12 @@ def test_other_cores_give_true_stacks(endless, run, board):
         mcuperf("record", elf, "--from", qemu.source, *HALT, "-g", "--stack-size", "8K",
                 "-F", "300", "-d", "2s")
     stacks = judge.recorded_stacks(Path("mcuperf.data"))
-    assert is_nearly_complete(report()) and len(stacks) > 10
-    assert untrue_stacks(run("calls.c", board=board)) == []
+    counted = run("calls.c", board=board)
+    agents = {stack[-1] for stack in judge.read_folded(counted / "agent.folded")}
+    incomplete = sum(count for stack, count in stacks.items()
+                     if stack[0] == judge.INCOMPLETE and stack[1] not in agents)
+    assert is_nearly_complete({"incomplete": incomplete, "samples": stacks.total()})
+    assert len(stacks) > 10 and untrue_stacks(counted) == []
 
 
 def test_an_xtensa_without_windows_has_its_registers_in_another_order(endless):

@@ -131,9 +131,13 @@ def test_other_firmware_after_a_reset_ends_the_recording_and_keeps_it(run, calls
     assert report()["rows"] == report("-i", calls / "mcuperf.data")["rows"]
 
 
+def rows_of_code(result):
+    return set(column(result)) - {"[interrupts masked]"}
+
+
 def test_addresses_are_kept_without_an_image_and_named_later(calls, saved):
     mcuperf("record", *saved)
-    assert set(column(report())) == {"[unknown]"} and "--image" in report()["warnings"][0]
+    assert rows_of_code(report()) == {"[unknown]"} and "--image" in report()["warnings"][0]
     assert (report("--image", calls / "firmware.elf")["rows"] ==
             report("-i", calls / "mcuperf.data")["rows"])
     other = patched(calls / "firmware.elf", ".text", 5001)
@@ -150,7 +154,7 @@ def test_a_recording_outlives_a_rebuild_unless_told_not_to_embed(calls, saved):
     shutil.move(patched(calls / "firmware.elf", ".text", 5001), "app.elf")
     assert "spin" in column(report())
     result = report("-i", "small.data")
-    assert set(column(result)) == {"[unknown]"} and "has changed" in result["warnings"][0]
+    assert rows_of_code(result) == {"[unknown]"} and "has changed" in result["warnings"][0]
 
 
 def test_the_last_recording_is_kept_and_no_input_is_overwritten(calls, saved):

@@ -39,7 +39,8 @@ def test_every_key_accounts_for_every_sample(recording, key):
 
 def test_keys_name_what_they_should(recording, calls, sampled):
     assert column(report("--by", "section"))[".ramfunc"] >= column(report())["in_ram"] > 0
-    assert set(column(report("--by", "image,core,context"))) == {"firmware.elf core 0 thread"}
+    assert (set(column(report("--by", "image,core,context")))
+            - {"[interrupts masked] core 0 thread"}) == {"firmware.elf core 0 thread"}
     for name in column(report("--by", "address")):
         if " spin+" in name:
             address, place = name.split()

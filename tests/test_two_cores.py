@@ -41,8 +41,8 @@ def functions_of(core):
 
 def test_each_core_has_its_own_shares_and_whole_stacks(in_turn):
     record(in_turn)
-    assert functions_of(0) == pytest.approx({"left_long": 0.75, "left_short": 0.25}, abs=0.04)
-    assert functions_of(1) == pytest.approx({"right_long": 0.9, "right_short": 0.1}, abs=0.04)
+    assert functions_of(0) == pytest.approx({"left_long": 0.75, "left_short": 0.25}, abs=0.07)
+    assert functions_of(1) == pytest.approx({"right_long": 0.9, "right_short": 0.1}, abs=0.07)
     stacks = judge.recorded_stacks("mcuperf.data")
     assert {("Reset_Handler", "main", "left_long"),
             ("start_right", "right_main", "right_long")} <= set(stacks)

@@ -167,7 +167,9 @@ MCUPERF_IN_RAM MCUPERF_COLD bool mcuperf_frame_admit(mcuperf_agent_t *agent, uin
  * cells keep their places in time, or they would lock onto the code that masks. */
 MCUPERF_INLINE uint32_t pass_missed(mcuperf_agent_t *agent, uint32_t ticks)
 {
-    uint32_t whole = mcuperf_port_divide(ticks, agent->cell); /* cells, each with one sample */
+    /* Cells that have surely passed, each with one sample. Of the last, that is not sure. */
+    uint32_t whole = mcuperf_port_divide(ticks, agent->cell);
+    whole -= whole != 0;
     agent->cell_left -= ticks - whole * agent->cell;
     for (uint32_t periods = (whole + 1) * agent->weight;; periods += agent->weight) {
         uint32_t random = agent->random * MCUPERF_RANDOM_STEP;

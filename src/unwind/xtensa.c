@@ -36,7 +36,8 @@ static Instruction call(Operation kind, guint turn, guint rn, guint32 target)
     return (Instruction){.kind = kind,
                          .rn = rn,
                          .target = target,
-                         .clobbers = turn ? ALL_REGISTERS << 4 * turn & ALL_REGISTERS : 0};
+                         .clobbers =
+                             turn ? (guint32)ALL_REGISTERS << 4 * turn & ALL_REGISTERS : 0U};
 }
 
 static Instruction plain_return(void)

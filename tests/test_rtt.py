@@ -53,6 +53,9 @@ def test_openocds_own_rtt_reads_it_by_its_id(endless):
     with openocd_server.serve(simulation) as server:
         server.ask(f'rtt setup {ring.block - 8} 64 "mcuperf RTT"; rtt server start 0 0')
         port = openocd_server.port_of(server.output.read_text(), "rtt")
+        # OpenOCD waits for ever to read from a client that comes just as another has gone.
+        wait_until(lambda: len({server.output.read_text().count(f"{verb} 'tcl'")
+                                for verb in ("accepting", "dropped")}) == 1)
         with socket.create_connection(("127.0.0.1", port), 30) as channel:
             wait_until(lambda: "accepting 'rtt'" in server.output.read_text())
             assert "mcuperf 2048" in server.ask("rtt start; capture {rtt channels}")

@@ -49,7 +49,7 @@ def test_an_f28035_has_no_cache_or_predictor_and_counts_only_cycles():
     ("STM32G071", "cortex-m0"), ("STM32H563", "cortex-m33"), ("STM32WBA52", "cortex-m33"),
     ("STM32WB55", "cortex-m4"), ("nRF52840", "cortex-m4"), ("Cortex-M0+", "cortex-m0"),
     ("m33", "cortex-m33"), ("i.MX RT1062", "cortex-m7"), ("AM3358", "cortex-a8"),
-    ("ESP32-C61", "esp32c5"), ("ESP32-H2", "esp32c6"), ("ESP32-S3", "esp32s3"),
+    ("ESP32-C61", "esp32c61"), ("ESP32-H2", "esp32h2"), ("ESP32-S3", "esp32s3"),
     ("ESP32-WROOM-32", "esp32"), ("RP2350A", "rp2350"), ("rp2350-hazard3", "rp2350-riscv"),
     ("TMDSCNCD28035ISO", "f28035"), ("28035", "f28035"), ("LAUNCHXL-F280049C", "f280049"),
     ("Raspberry Pi Pico W", "rp2040"), ("Raspberry Pi Pico 2", "rp2350"), ("m52", "cortex-m52"),
@@ -67,12 +67,6 @@ def test_each_chip_counts_what_users_look_for_or_says_why_not():
         assert {"cycles", "instructions", "cache-misses", "branch-misses"} <= set(names)
         assert "none of its units has such an event" not in reasons(result).values()
         assert max(map(len, mcuperf("list", "-v", "--chip", chip).stdout.splitlines())) <= 100
-
-
-def test_each_chip_that_a_probe_knows_is_in_the_catalogue():
-    known = complaint("doctor", "--chip", "none", status=2).split("There are ")[1].split(".")[0]
-    for chip in known.split(", "):
-        assert listing("--chip", chip)["events"]
 
 
 def test_all_that_it_tells_a_firmware_to_write_is_declared():
@@ -131,7 +125,7 @@ def test_an_event_that_cannot_be_counted_gets_the_reason_or_the_nearest(chip, ev
                                          ("cortx-m4", "mean cortex-m4?"), ("esp32c9", "esp32c3"),
                                          ("atmega328", "Name its core")])
 def test_an_unknown_chip_gets_the_nearest(chip, words):
-    assert words in complaint("list", "--chip", chip)
+    assert words in complaint("list", "--chip", chip, status=2)
 
 
 def test_options_that_do_not_fit_are_refused():

@@ -2,7 +2,6 @@
 #include "capture/halt.h"
 
 #include "capture/halt_xtensa.h"
-#include "target/cortex_m.h"
 #include "util/error.h"
 
 enum { USUAL_HZ = 50, WORD = 4, PAGE_BYTES = 1024, MAIN_TOP_TICKS = TICKS_A_SECOND / 4 };
@@ -21,8 +20,15 @@ typedef struct {
     gboolean has_ended;
 } Halter;
 
+/* NULL where only a server can halt it. */
+static const HaltDriver *driver_of(const Core *core)
+{
+    static const HaltDriver *const drivers[CPU_COUNT] = {[CPU_CORTEX_M] = &cortex_m_halting};
+    return drivers[core->kind->cpu];
+}
+
 /* A stack that is not known to end goes on to the limit, but RAM may not, and most ends of that are
- * whole pages. A Cortex-M's vector table tells where most stacks end, so the rest get one page. */
+ * whole pages. Where most stacks' tops are known, the rest get one page. */
 void stop_plan_stack(const Live *live, const Core *core, Stop *stop, guint32 sp)
 {
     const LiveRequest *request = live->request;
@@ -30,9 +36,7 @@ void stop_plan_stack(const Live *live, const Core *core, Stop *stop, guint32 sp)
     gboolean is_main = sp <= stop->main_top && (top == 0 || top >= stop->main_top);
     top = is_main ? stop->main_top : top;
     sp -= stop->halted.windows.count ? WINDOWS_SPILL_BYTES : 0;
-    guint32 bytes = top                            ? top - sp
-                    : core->kind == &cortex_m_kind ? PAGE_BYTES - sp % PAGE_BYTES
-                                                   : 0 - sp;
+    guint32 bytes = top ? top - sp : stop->finds_tops ? PAGE_BYTES - sp % PAGE_BYTES : 0 - sp;
     stop->snapshot = (Snapshot){.cpu = core->kind->cpu,
                                 .sp = sp,
                                 .count = MIN(bytes, request->stack_bytes) / WORD,
@@ -44,12 +48,11 @@ void stop_plan_stack(const Live *live, const Core *core, Stop *stop, guint32 sp)
 }
 
 /* A server's reads before the one that faults are sound. */
-static Snapshot snapshot_of(const Core *core, const Stop *stop, RegisterRole frame)
+static Snapshot snapshot_of(const Stop *stop, RegisterRole frame)
 {
     Snapshot snapshot = stop->snapshot;
     if (stop->stack->fault) {
-        snapshot.count =
-            core->kind == &cortex_m_kind ? 0 : MIN(snapshot.count, stop->stack->words->len);
+        snapshot.count = stop->finds_tops ? 0 : MIN(snapshot.count, stop->stack->words->len);
         snapshot.reaches_top = FALSE;
     }
     snapshot.link = (guint32)stop->halted.registers[ROLE_LINK];
@@ -75,50 +78,41 @@ static gboolean emit_stop(Halter *self, const Core *core, const Stop *stop, Samp
     sample.how.context.task = sample.how.context.interrupt ? 0 : stop->context.task;
     Evidence evidence;
     if (live->request->stacks) {
-        Snapshot snapshot = snapshot_of(core, stop, frame);
+        Snapshot snapshot = snapshot_of(stop, frame);
         const Images *images = live->request->images;
         evidence = stop->halted.windows.count
                        ? windows_evidence(&stop->halted, &snapshot, images, self->clues)
                        : snapshot_evidence(&snapshot, images, self->clues);
         sample.evidence = &evidence;
     }
-    live->faults +=
-        stop->stack->fault && (core->kind == &cortex_m_kind || !stop->stack->words->len);
+    live->faults += stop->stack->fault && (stop->finds_tops || !stop->stack->words->len);
     return (!live->tasks ||
             tasks_introduce(live->tasks, core, sample.how.context.task, live->sink, error)) &&
            live_emit(live, &(Event){EVENT_SAMPLE, .sample = sample}, error);
 }
 
-/* The vector table starts with the top of the main stack, which is 0 if that cannot be read. A
- * bootloader's is another than its application's. */
-static gboolean find_main_top(const Live *live, const Core *core, Lane *lane, GError **error)
+/* What can be seen without halting. A bootloader's main stack is another than its application's, so
+ * its top is read again and again. */
+static gboolean look(const Live *live, const Core *core, Lane *lane, Stop *stop,
+                     gboolean *has_fault, GError **error)
 {
-    guint32 table = 0;
-    if (live_now(live) < lane->stale_at)
+    const HaltDriver *driver = driver_of(core);
+    if (!driver)
         return TRUE;
-    lane->stale_at = live_now(live) + MAIN_TOP_TICKS;
-    return port_peek(core->port, core_place(core, VTOR), &table, error) &&
-           port_peek(core->port, core_place(core, table), &lane->main_top, error);
-}
-
-/* What can be seen without halting. */
-static gboolean look(const Core *core, Stop *stop, gboolean *has_fault, GError **error)
-{
-    if (core->kind != &cortex_m_kind || core->port->needs_halt)
-        return TRUE;
-    g_autoptr(Batch) state = batch_new();
-    batch_add(state, ACCESS_READ, core_place(core, DHCSR), 1);
-    if (!port_run(core->port, state, 0, error))
-        return FALSE;
-    *has_fault = state->fault != FAULT_NONE;
-    stop->control = *has_fault ? 0 : cortex_m_control(batch_words(state)[0]);
-    return TRUE;
+    if (live->request->stacks && live_now(live) >= lane->stale_at) {
+        lane->stale_at = live_now(live) + MAIN_TOP_TICKS;
+        if (!driver->find_main_top(core, &lane->main_top, error))
+            return FALSE;
+    }
+    stop->finds_tops = TRUE;
+    stop->main_top = lane->main_top;
+    return core->port->needs_halt || driver->look(core, stop, has_fault, error);
 }
 
 static gboolean stop_and_go(Halter *self, const Core *core, Stop *stop, GError **error)
 {
-    if (!(core->port->control ? stop_through_server : stop_cortex_m)(&self->live, core, stop,
-                                                                     error)) {
+    if (!(core->port->control ? stop_through_server : driver_of(core)->stop)(&self->live, core,
+                                                                             stop, error)) {
         g_prefix_error(error, "%s", core->port->is_broken ? "the core may be left halted: " : "");
         return FALSE;
     }
@@ -135,27 +129,24 @@ static gboolean take_sample(Halter *self, const Core *core, Lane *lane, GError *
     g_autoptr(Batch) stack = batch_new();
     Stop stop = {.variables = &self->variables, .stack = stack};
     gboolean has_fault = FALSE;
-    if ((live->request->stacks && core->kind == &cortex_m_kind &&
-         !find_main_top(live, core, lane, error)) ||
-        !look(core, &stop, &has_fault, error))
+    if (!look(live, core, lane, &stop, &has_fault, error))
         return FALSE;
-    stop.main_top = lane->main_top;
     Sample sample = {{.weight = 1, .core = core->number, .timing = TIME_EXACT}, live_now(live)};
     if (has_fault)
         return lose(self, sample.time, error) && live_recover(live, error);
     /* A halt would wake a core that sleeps, and resuming would start one that something else has
      * halted. */
-    gboolean is_left_alone = (stop.control & (DHCSR_HALTED | DHCSR_ASLEEP)) != 0;
+    gboolean is_left_alone = stop.status.is_halted || stop.status.is_asleep;
     if ((!is_left_alone && !stop_and_go(self, core, &stop, error)) ||
         !live_account(live, live_now(live), stop.ticks / live->cores->len, 0, error))
         return FALSE;
-    if (stop.control & DHCSR_WAS_RESET) {
+    if (stop.status.was_reset) {
         *lane = (Lane){0};
         if (!live_note_reset(live, sample.time, error))
             return FALSE;
     }
     if (is_left_alone || stop.halted.was_stopped) {
-        sample.how.state = stop.control & DHCSR_ASLEEP ? STATE_ASLEEP : STATE_HALTED;
+        sample.how.state = stop.status.is_asleep ? STATE_ASLEEP : STATE_HALTED;
         return live_emit(live, &(Event){EVENT_SAMPLE, .sample = sample}, error);
     }
     return self->has_ended ||
@@ -166,7 +157,7 @@ static gboolean take_sample(Halter *self, const Core *core, Lane *lane, GError *
 gboolean halt_check(const Core *core, gboolean stacks, GError **error)
 {
     const RunControl *control = core->port->control;
-    if (core->kind == &cortex_m_kind || (control && (!stacks || control->gives_stacks)))
+    if (driver_of(core) || (control && (!stacks || control->gives_stacks)))
         return TRUE;
     if (control)
         return fail(error, "-g: mcuperf unwinds 32-bit Arm, RISC-V and Xtensa, and the server's "
@@ -178,7 +169,7 @@ gboolean halt_check(const Core *core, gboolean stacks, GError **error)
 static gboolean check_core(Live *live, Core *core, GError **error)
 {
     return halt_check(core, live->request->stacks, error) &&
-           (core->port->control || prepare_cortex_m(core, error));
+           (core->port->control || driver_of(core)->prepare(core, error));
 }
 
 static gboolean sample_all(Halter *self, guint32 rate_hz, GError **error)
@@ -200,7 +191,9 @@ gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink 
 {
     g_autoptr(GArray) clues = g_array_new(FALSE, FALSE, sizeof(Clue));
     g_autofree Lane *lanes = g_new0(Lane, target->cores->len);
-    Halter self = {.lanes = lanes, .clues = clues, variables_of(request->images)};
+    Halter self = {.lanes = lanes,
+                   .clues = clues,
+                   request->stacks ? variables_of(request->images) : spans_new(sizeof(Span))};
     Live *live = &self.live;
     RunControl *control = target->port->control;
     MethodEvent method = {"halt", .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ,

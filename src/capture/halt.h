@@ -1,4 +1,5 @@
-/* The two ways in which the `halt` method stops a core. */
+/* The ways in which the `halt` method stops a core: through a GDB server, or by its own registers.
+ */
 #pragma once
 
 #include "capture/live.h"
@@ -6,8 +7,10 @@
 
 typedef struct {
     /* What was known beforehand. */
-    guint32 control;  /* a Cortex-M's DHCSR, where it can be read; a halt can add news of a reset */
-    guint32 main_top; /* of the main stack, or 0 */
+    CoreStatus status;   /* where it can be seen without halting; a halt can add news of a reset */
+    guint32 notes;       /* the driver's own, from its `look` for its `stop` */
+    gboolean finds_tops; /* most stacks' tops are known, so a read is not expected to fault */
+    guint32 main_top;    /* of the main stack, or 0 */
     const Spans *variables; /* of the images */
 
     /* What the halt found. */
@@ -18,12 +21,22 @@ typedef struct {
     guint64 ticks;     /* for which the core stood still, by the host's clock */
 } Stop;
 
-/* Whatever fault comes, the core runs again when these return, unless the port has broken. */
-gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **error);
-gboolean stop_through_server(const Live *live, const Core *core, Stop *stop, GError **error);
+/* What a family of cores can do besides what a server does for any. Each is a file. */
+typedef struct {
+    /* Turns on what `stop` needs. */
+    gboolean (*prepare)(Core *core, GError **error);
+    /* Fills in `status` and `notes` while the core runs. */
+    gboolean (*look)(const Core *core, Stop *stop, gboolean *has_fault, GError **error);
+    /* Gives 0 if it cannot be read. */
+    gboolean (*find_main_top)(const Core *core, guint32 *top, GError **error);
+    /* The same as stop_through_server(), where there is no server. */
+    gboolean (*stop)(const Live *live, const Core *core, Stop *stop, GError **error);
+} HaltDriver;
 
-/* Turns on what stop_cortex_m() needs. */
-gboolean prepare_cortex_m(Core *core, GError **error);
+extern const HaltDriver cortex_m_halting;
+
+/* Whatever fault comes, the core runs again when this returns, unless the port has broken. */
+gboolean stop_through_server(const Live *live, const Core *core, Stop *stop, GError **error);
 
 /* Sets the snapshot's size, and adds its words to the batch. */
 void stop_plan_stack(const Live *live, const Core *core, Stop *stop, guint32 sp);

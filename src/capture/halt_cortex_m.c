@@ -27,7 +27,7 @@ static gboolean take_registers(const Batch *batch, RegisterRole first, RegisterR
     const guint32 ready = DHCSR_HALTED | DHCSR_REGISTER_READY;
     const guint32 *words = batch_words(batch);
     for (RegisterRole role = first; !batch->fault && role < end; role++, words += 2) {
-        stop->control |= words[0] & DHCSR_WAS_RESET;
+        stop->status.was_reset |= (words[0] & DHCSR_WAS_RESET) != 0;
         if ((words[0] & ready) != ready)
             return FALSE;
         stop->halted.registers[role] = words[1];
@@ -44,12 +44,12 @@ static gboolean insist_on_resuming(const Core *core, guint32 running, GError **e
                                   core->number, fault_text(batch->fault)));
 }
 
-gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **error)
+static gboolean stop_and_go(const Live *live, const Core *core, Stop *stop, GError **error)
 {
     DebugPort *port = core->port;
     gboolean stacks = live->request->stacks;
     RegisterRole others = stacks ? ROLE_STACK : ROLE_LINK;
-    guint32 running = DHCSR_KEY | DHCSR_ENABLE | (stop->control & DHCSR_MASK_INTERRUPTS);
+    guint32 running = DHCSR_KEY | DHCSR_ENABLE | stop->notes;
     Places context = live->tasks ? tasks_places(live->tasks, core) : (Places){0};
     g_autoptr(Batch) first = batch_new();
     g_autoptr(Batch) second = batch_new();
@@ -77,7 +77,7 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
     if (has_stack && !stop->stack->fault) {
         guint32 last = batch_words(stop->stack)[stop->snapshot.count];
         has_stack = (last & DHCSR_HALTED) != 0;
-        stop->control |= last & DHCSR_WAS_RESET;
+        stop->status.was_reset |= (last & DHCSR_WAS_RESET) != 0;
     }
     stop->halted.has_registers =
         has_stack == stacks && take_registers(second, ROLE_PC, others, stop);
@@ -87,7 +87,7 @@ gboolean stop_cortex_m(const Live *live, const Core *core, Stop *stop, GError **
 }
 
 /* Halting needs the core's debug logic on, and leaves a mark in DFSR. */
-gboolean prepare_cortex_m(Core *core, GError **error)
+static gboolean prepare(Core *core, GError **error)
 {
     guint32 control = 0;
     guint32 causes = 0;
@@ -99,3 +99,26 @@ gboolean prepare_cortex_m(Core *core, GError **error)
            changes_write(core->changes, core_place(core, DHCSR), DHCSR_KEY | DHCSR_ENABLE,
                          core_place(core, DHCSR), DHCSR_KEY, error);
 }
+
+static gboolean look(const Core *core, Stop *stop, gboolean *has_fault, GError **error)
+{
+    g_autoptr(Batch) state = batch_new();
+    batch_add(state, ACCESS_READ, core_place(core, DHCSR), 1);
+    if (!port_run(core->port, state, 0, error))
+        return FALSE;
+    *has_fault = state->fault != FAULT_NONE;
+    guint32 control = *has_fault ? 0 : cortex_m_control(batch_words(state)[0]);
+    stop->status = cortex_m_status(control);
+    stop->notes = control & DHCSR_MASK_INTERRUPTS;
+    return TRUE;
+}
+
+/* The vector table starts with it. */
+static gboolean find_main_top(const Core *core, guint32 *top, GError **error)
+{
+    guint32 table = 0;
+    return port_peek(core->port, core_place(core, VTOR), &table, error) &&
+           port_peek(core->port, core_place(core, table), top, error);
+}
+
+const HaltDriver cortex_m_halting = {prepare, look, find_main_top, stop_and_go};

@@ -87,23 +87,13 @@ static gboolean refuse_unless_forced(const Live *self, const char *what, GError 
                 what);
 }
 
-static gboolean can_run(CpuFamily cpu, Machine machine)
-{
-    static const Machine machines[CPU_COUNT][2] = {[CPU_CORTEX_M] = {MACHINE_ARM},
-                                                   [CPU_CORTEX_A] = {MACHINE_ARM, MACHINE_AARCH64},
-                                                   [CPU_XTENSA] = {MACHINE_XTENSA},
-                                                   [CPU_RISCV] = {MACHINE_RISCV}};
-    return cpu == CPU_UNKNOWN || machine == MACHINE_UNKNOWN || machine == machines[cpu][0] ||
-           machine == machines[cpu][1];
-}
-
 static gboolean check_images(Live *self, const Core *core, GError **error)
 {
     const GPtrArray *files = self->request->images->files;
     const Object *first = files->len ? files->pdata[0] : NULL;
     if (!first)
         return TRUE;
-    if (!can_run(core->kind->cpu, first->machine)) {
+    if (!cpu_can_run(core->kind->cpu, first->machine)) {
         g_autofree char *what = g_strdup_printf("%s is not for %s, which the board has.",
                                                 first->path, cpu_name(core->kind->cpu));
         return refuse_unless_forced(self, what, error);

@@ -11,7 +11,7 @@ gboolean poller_survey(const Target *target, Core *core, GArray *units, Inventor
     if (!target_recognise(target, &chip, error) ||
         !units_find(core, chip, target->images, units, error))
         return FALSE;
-    *inventory = (Inventory){core->kind->cpu, chip ? chip->name : NULL, .by_port = TRUE};
+    *inventory = (Inventory){core->kind->cpu, chip, .by_port = TRUE};
     for (guint i = 0; i < MIN(units->len, MOST_UNITS_FOUND); i++)
         inventory->units[inventory->count++] = g_array_index(units, Unit, i).found;
     return TRUE;
@@ -20,7 +20,7 @@ gboolean poller_survey(const Target *target, Core *core, GArray *units, Inventor
 char *poller_unit_name(const Live *live, const Unit *unit)
 {
     const char *name = unit_kind_of(&unit->found)->name;
-    return unit->driver->chip || live->cores->len == 1
+    return unit->driver->is_shared || live->cores->len == 1
                ? g_strdup_printf("the %s", name)
                : g_strdup_printf("the %s of core %u", name, unit->core->number);
 }
@@ -81,7 +81,7 @@ gboolean poller_choose(const Live *live, GPtrArray *users, GPtrArray *names, GEr
         if (!poller_survey(live->target, live->cores->pdata[i], units, &inventory, error))
             return FALSE;
         for (guint j = units->len; i > 0 && j > 0; j--)
-            if (g_array_index(units, Unit, j - 1).driver->chip)
+            if (g_array_index(units, Unit, j - 1).driver->is_shared)
                 g_array_remove_index(units, j - 1);
         for (guint j = 0; j < units->len; j++)
             if (!tell_of_taken(live, &g_array_index(units, Unit, j), error))

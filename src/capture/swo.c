@@ -266,7 +266,7 @@ static gboolean run(Listener *self, gboolean knows_contexts, GError **error)
 static gboolean check_kind(const Target *target, GError **error)
 {
     for (guint i = 0; i < target->cores->len; i++)
-        if (g_array_index(target->cores, Core, i).kind == &cortex_m_kind)
+        if (g_array_index(target->cores, Core, i).kind->may_have_swo)
             return TRUE;
     return fail(error, "%s has no SWO, which is for Cortex-M.\nUse --method pc.",
                 target_name(target));
@@ -277,7 +277,7 @@ static gboolean check_core(Live *live, Core *core, GError **error)
     if (live && live->cores->len)
         return fail(error, "the SWO pin carries one core, and core %u is not the first.",
                     core->number);
-    if (core->kind != &cortex_m_kind)
+    if (!core->kind->may_have_swo)
         return fail(error,
                     "core %u has no SWO, which is for Cortex-M.\nChoose another with --core.",
                     core->number);
@@ -302,7 +302,7 @@ gboolean swo_check(Target *target, gboolean has_uart, GError **error)
     for (guint i = 0; i < target->cores->len; i++) {
         Core *core = &g_array_index(target->cores, Core, i);
         GError **first = reason ? NULL : &reason;
-        if (core->kind == &cortex_m_kind && core->kind->arm(core, first) &&
+        if (core->kind->may_have_swo && core->kind->arm(core, first) &&
             check_core(NULL, core, first))
             return has_uart || check_receiver(target, target->swo, error);
     }

@@ -4,6 +4,7 @@
 #include "util/error.h"
 
 #define PC_SECONDS 0.1
+#define SECONDS_TO_TELL 2.5 /* of its counters */
 /* Even a paused agent restates itself every second. */
 enum { AGENT_US = 3 * G_USEC_PER_SEC, READ_TIMEOUT_MS = 50, ENOUGH_SAMPLES = 20 };
 
@@ -11,6 +12,7 @@ typedef struct {
     EventSink sink;
     Trial *trial;
     gboolean has_begun;
+    CpuFamily cpu;
 } Counter;
 
 static gboolean take(EventSink *sink, const Event *event, GError **error)
@@ -22,6 +24,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         g_ptr_array_add(trial->notices, g_strdup(event->notice));
     } else if (event->type == EVENT_METHOD) {
         self->has_begun = TRUE;
+        self->cpu = event->method.cpu;
         trial->per_second = event->method.rate_hz;
         trial->is_unverified = event->method.is_unverified;
     } else if (event->type == EVENT_SAMPLE) {
@@ -63,25 +66,63 @@ gboolean trial_of_pc(Target *target, gboolean (*should_stop)(void), Trial *trial
     return worked;
 }
 
-gboolean trial_of_agent(Link *link, const char *source, const Images *images,
-                        gboolean (*should_stop)(void), Trial *trial, GError **error)
+typedef gboolean HasHeardEnough(const AgentCapture *capture, const Trial *trial);
+
+/* Fails if it has heard neither enough nor an agent at all. */
+static gboolean listen_until(HasHeardEnough *has_enough, gint64 microseconds, const AgentTrial *how,
+                             AgentCapture *capture, const Counter *counter, GError **error)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    gint64 deadline = g_get_monotonic_time() + microseconds;
+    for (LinkStatus status = LINK_OPEN; status != LINK_ENDED &&
+                                        !has_enough(capture, counter->trial) &&
+                                        g_get_monotonic_time() < deadline;) {
+        if (how->should_stop())
+            return fail(error, "stopped before the agent answered.");
+        status = how->link->read(how->link, bytes, READ_TIMEOUT_MS, error);
+        if (status == LINK_FAILED ||
+            !agent_capture_feed(capture, bytes, status == LINK_ENDED, error))
+            return FALSE;
+    }
+    return counter->has_begun || has_enough(capture, counter->trial) ||
+           agent_capture_explain_silence(capture, how->source, error);
+}
+
+static gboolean has_enough_samples(const AgentCapture *capture, const Trial *trial)
+{
+    (void)capture;
+    return trial->samples >= ENOUGH_SAMPLES;
+}
+
+gboolean trial_of_agent(const AgentTrial *how, Trial *trial, GError **error)
 {
     Counter counter = counter_new(trial);
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    AgentCapture *capture = agent_capture_new(&(AgentRequest){images}, link, &counter.sink);
-    gint64 deadline = g_get_monotonic_time() + AGENT_US;
-    LinkStatus status = LINK_OPEN;
-    gboolean works = TRUE;
-    while (works && status != LINK_ENDED && trial->samples < ENOUGH_SAMPLES && !should_stop() &&
-           g_get_monotonic_time() < deadline) {
-        status = link->read(link, bytes, READ_TIMEOUT_MS, error);
-        works = status != LINK_FAILED &&
-                agent_capture_feed(capture, bytes, status == LINK_ENDED, error);
-    }
-    if (works && !counter.has_begun)
-        works = agent_capture_explain_silence(capture, source, error);
+    AgentCapture *capture =
+        agent_capture_new(&(AgentRequest){how->images}, how->link, &counter.sink);
+    gboolean works = listen_until(has_enough_samples, AGENT_US, how, capture, &counter, error);
     agent_capture_free(capture);
     return works &&
            (trial->samples || fail(error, "the agent is there, but it takes no samples.\nCheck "
                                           "that the firmware calls mcuperf_start()."));
+}
+
+static gboolean has_had_time_to_tell(const AgentCapture *capture, const Trial *trial)
+{
+    (void)trial;
+    return agent_capture_inventory(capture) || agent_capture_seconds(capture) >= SECONDS_TO_TELL;
+}
+
+gboolean trial_of_counters(const AgentTrial *how, double patience, Inventory *inventory,
+                           GError **error)
+{
+    g_auto(Trial) trial = {0};
+    Counter counter = counter_new(&trial);
+    AgentCapture *capture =
+        agent_capture_new(&(AgentRequest){how->images}, how->link, &counter.sink);
+    gboolean works = listen_until(has_had_time_to_tell, (gint64)(patience * G_USEC_PER_SEC), how,
+                                  capture, &counter, error);
+    const Inventory *told = agent_capture_inventory(capture);
+    *inventory = told ? *told : (Inventory){counter.cpu};
+    agent_capture_free(capture);
+    return works;
 }

@@ -19,6 +19,15 @@ gboolean trial_of_firmware(Target *target, Images *images, Trial *trial, GError 
 /* Each fails with the reason why the method does not work, and what to do about it. */
 gboolean trial_of_pc(Target *target, gboolean (*should_stop)(void), Trial *trial, GError **error);
 
-/* `source` is for messages. */
-gboolean trial_of_agent(Link *link, const char *source, const Images *images,
-                        gboolean (*should_stop)(void), Trial *trial, GError **error);
+typedef struct {
+    Link *link;
+    const char *source; /* for messages */
+    const Images *images;
+    gboolean (*should_stop)(void);
+} AgentTrial;
+
+gboolean trial_of_agent(const AgentTrial *how, Trial *trial, GError **error);
+
+/* Gives the units that the agent has, which are none if it tells of none. `patience` is seconds. */
+gboolean trial_of_counters(const AgentTrial *how, double patience, Inventory *inventory,
+                           GError **error);

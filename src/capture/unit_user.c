@@ -1,6 +1,5 @@
 #include "capture/unit_user.h"
 
-#include "target/cortex_m.h"
 #include "util/error.h"
 
 static gboolean can_select(const UnitUser *self)
@@ -68,13 +67,12 @@ static gboolean look_for_firmware(UnitUser *self, gboolean *has_taken, GError **
     return TRUE;
 }
 
-/* The units of a Cortex-M itself need the core's switch too. */
 static gboolean leave_on(UnitUser *self)
 {
     Core *core = self->unit.core;
     gboolean was_off = self->unit.power.address && changes_forget(self->changes, self->unit.power);
-    if (core->kind == &cortex_m_kind && !self->unit.driver->chip && was_off)
-        changes_keep_set(core->changes, core_place(core, DEMCR), DEMCR_TRCENA);
+    if (core->kind->keep_counting && !self->unit.driver->is_shared && was_off)
+        core->kind->keep_counting(core);
     return was_off;
 }
 

@@ -1,8 +1,7 @@
-/* The tables behind counters.h: units of counters with their events, and the chips that have them.
- */
+/* The table behind counters.h: units of counters, with their events. */
 #pragma once
 
-#include "chip/counters.h"
+#include "chip/chips.h"
 
 /* How an event's counter can be read. */
 enum { WAY_AGENT = 1, WAY_PORT = 2, WAY_SWO = 4 };
@@ -40,31 +39,10 @@ typedef struct {
     const char *note;
 } UnitKind;
 
-/* What users look for, and a chip may be unable to count. */
-typedef enum {
-    TOPIC_CYCLES,
-    TOPIC_INSTRUCTIONS,
-    TOPIC_CACHES,
-    TOPIC_PREDICTION,
-    TOPIC_REST,
-    TOPIC_COUNT
-} Topic;
-
-typedef struct {
-    const char *name;
-    const char *title;   /* as it stands in a sentence */
-    const char *pattern; /* how its names start, in lower case without -; or NULL */
-    CpuFamily cpu;
-    UnitFound units[MCUPERF_MOST_UNITS]; /* up to the first without an id */
-    const char *lacks[TOPIC_COUNT];      /* clauses that say why not */
-    gboolean is_family;                  /* it stands for any such core of which no more is known */
-} ChipKind;
-
 /* NOLINTEND(clang-analyzer-optin.performance.Padding) */
 
-/* Both end with one that has no name. */
+/* Ends with one that has no name. */
 extern const UnitKind unit_kinds[];
-extern const ChipKind chip_kinds[];
 
 /* Never NULL: a unit that is unknown here has no events but raw ones. */
 const UnitKind *unit_kind_of(const UnitFound *found);
@@ -74,15 +52,6 @@ const EventKind *unit_kind_event(const UnitKind *unit, const char *name);
 
 /* How many of its counters can be set to any event. */
 guint unit_free_counters(const UnitFound *found);
-
-/* Takes part numbers too. Returns NULL, with the nearest names, if there is none. */
-const ChipKind *chip_kind_named(const char *name, GError **error);
-
-/* The closest that an inventory tells. Never NULL. */
-const ChipKind *chip_kind_of(const Inventory *inventory);
-
-/* All that such a chip can have. */
-Inventory chip_kind_inventory(const ChipKind *chip);
 
 /* An event that an inventory can count. */
 typedef struct {

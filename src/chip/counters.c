@@ -129,10 +129,10 @@ static gboolean choose_raw(const Inventory *inventory, const char *name, guint32
         return fail(error,
                     "%s cannot count %s: it has no %scounter that takes a raw code.\n"
                     "`mcuperf list` gives the names of its events.",
-                    chip_kind_of(inventory)->title, name, *rest ? "such " : "");
+                    chip_of_inventory(inventory)->title, name, *rest ? "such " : "");
     if (code > unit_kind_of(unit)->highest_raw)
         return fail(error, "%s cannot count %s.\nIts raw codes go from r0 to r%x, in hex.",
-                    chip_kind_of(inventory)->title, name, unit_kind_of(unit)->highest_raw);
+                    chip_of_inventory(inventory)->title, name, unit_kind_of(unit)->highest_raw);
     *event = MCUPERF_EVENT(unit->id, code);
     return TRUE;
 }

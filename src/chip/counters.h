@@ -15,10 +15,12 @@ typedef struct {
 enum { MOST_UNITS_FOUND = 8 };
 enum { MOST_EVENTS = 128 }; /* in one run. The agent has a lower limit of its own */
 
+typedef struct Chip Chip;
+
 /* The units that one target was found to have. */
 typedef struct {
     CpuFamily cpu;
-    const char *chip; /* its name in a static table, or NULL if it is not known */
+    const Chip *chip; /* NULL if it is not known */
     gboolean by_port; /* they are read through a debug port, and not by the agent */
     guint count;
     UnitFound units[MOST_UNITS_FOUND];

@@ -1,18 +1,20 @@
 #include "chip/cpu.h"
 
-enum { FIRST_IRQ = 16, MOST_NAMES = 3 };
+enum { FIRST_IRQ = 16, MOST_NAMES = 3, MOST_TOOLCHAINS = 5 };
 
 typedef struct {
     const char *name;
+    Machine machines[2];
     const char *gdb_features[2]; /* how their names start, after org.gnu.gdb. */
     const char *registers[ROLE_COUNT][MOST_NAMES];
     const char *exceptions[FIRST_IRQ];
 } Cpu;
 
 static const Cpu cpus[] = {
-    [CPU_UNKNOWN] = {"an unknown core", {NULL}, {{"pc"}}},
+    [CPU_UNKNOWN] = {"an unknown core", {0}, {NULL}, {{"pc"}}},
     [CPU_CORTEX_A] =
         {.name = "Cortex-A or R",
+         .machines = {MACHINE_ARM, MACHINE_AARCH64},
          .gdb_features = {"arm.core", "aarch64.core"},
          .registers = {{"pc", "r15"}, {"cpsr"}, {"lr", "r14"}, {"r7"}, {"sp", "r13"}, {"r11"}},
          /* The low four bits of the mode. */
@@ -22,13 +24,15 @@ static const Cpu cpus[] = {
                         [6] = "Monitor",
                         [7] = "Abort",
                         [11] = "Undefined"}},
-    [CPU_XTENSA] = {"Xtensa", {"xtensa"}, {{"pc"}}},
+    [CPU_XTENSA] = {"Xtensa", {MACHINE_XTENSA}, {"xtensa"}, {{"pc"}}},
     [CPU_RISCV] = {"RISC-V",
+                   {MACHINE_RISCV},
                    {"riscv.cpu"},
                    {{"pc"}, {NULL}, {"ra", "x1"}, {"fp", "s0", "x8"}, {"sp", "x2"}}},
-    [CPU_C28X] = {"C28x", {NULL}, {{"pc"}}},
+    [CPU_C28X] = {"C28x", {MACHINE_C28X}, {NULL}, {{"pc"}}},
     /* Armv8-M Architecture Reference Manual, "Exception numbers", with CMSIS's names. */
     [CPU_CORTEX_M] = {.name = "Cortex-M",
+                      .machines = {MACHINE_ARM},
                       .gdb_features = {"arm.m-profile"},
                       .registers = {{"pc", "r15"}, {"xpsr"}, {"lr", "r14"}, {"r7"}, {"sp", "r13"}},
                       .exceptions = {[2] = "NMI",
@@ -42,6 +46,32 @@ static const Cpu cpus[] = {
                                      [14] = "PendSV",
                                      [15] = "SysTick"}},
 };
+
+typedef struct {
+    Machine machine;
+    guint alignment;
+    const char *toolchains[MOST_TOOLCHAINS + 1];
+} InstructionSet;
+
+/* Xtensa's toolchains go by the chip. The last row is for any other. */
+static const InstructionSet instruction_sets[] = {
+    {MACHINE_ARM, 2, {"arm-none-eabi-", "arm-zephyr-eabi-", "arm-linux-gnueabihf-"}},
+    {MACHINE_AARCH64, 4, {"aarch64-none-elf-", "aarch64-linux-gnu-"}},
+    {MACHINE_RISCV,
+     2,
+     {"riscv32-esp-elf-", "riscv32-unknown-elf-", "riscv-none-elf-", "riscv64-zephyr-elf-",
+      "riscv64-unknown-elf-"}},
+    {MACHINE_MIPS, 2},
+    {MACHINE_UNKNOWN, 1},
+};
+
+static const InstructionSet *find_set(Machine machine)
+{
+    const InstructionSet *set = instruction_sets;
+    while (set->machine && set->machine != machine)
+        set++;
+    return set;
+}
 
 static const Cpu *find(CpuFamily family)
 {
@@ -83,6 +113,32 @@ gboolean cpu_read_status(CpuFamily family, guint64 status, guint32 *interrupt, R
 const char *cpu_name(CpuFamily family)
 {
     return find(family)->name;
+}
+
+gboolean cpu_can_run(CpuFamily family, Machine machine)
+{
+    const Machine *machines = find(family)->machines;
+    return !machines[0] || !machine || machine == machines[0] || machine == machines[1];
+}
+
+CpuFamily cpu_of_machine(Machine machine, gboolean is_only_thumb)
+{
+    if (machine == MACHINE_ARM && !is_only_thumb)
+        return CPU_CORTEX_A;
+    for (CpuFamily family = 0; family < CPU_COUNT; family++)
+        if (cpus[family].machines[0] == machine)
+            return family;
+    return CPU_UNKNOWN;
+}
+
+guint machine_alignment(Machine machine)
+{
+    return find_set(machine)->alignment;
+}
+
+const char *const *machine_toolchains(Machine machine)
+{
+    return find_set(machine)->toolchains;
 }
 
 char *cpu_interrupt_name(CpuFamily family, guint32 number)

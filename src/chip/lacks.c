@@ -60,7 +60,7 @@ static const char *why_not_offered(const Inventory *inventory, const char *name)
 /* Of one that another unit of the chip has. Returns NULL if there is none, or no more to say. */
 static char *why_left_out(const Inventory *inventory, const char *name)
 {
-    Inventory whole = chip_kind_inventory(chip_kind_of(inventory));
+    Inventory whole = chip_inventory(chip_of_inventory(inventory));
     for (guint i = 0; i < whole.count; i++) {
         const UnitKind *unit = unit_kind_of(&whole.units[i]);
         if (!could_count(whole.units[i], name))
@@ -78,7 +78,7 @@ static char *why_left_out(const Inventory *inventory, const char *name)
 
 static char *why_not(const Inventory *inventory, const char *name)
 {
-    const ChipKind *chip = chip_kind_of(inventory);
+    const Chip *chip = chip_of_inventory(inventory);
     if (!inventory->count && !inventory->by_port && !inventory->chip)
         return g_strdup("its firmware does not call mcuperf_counters_init(): see docs/counters.md");
     const char *why = why_not_offered(inventory, name);
@@ -158,8 +158,8 @@ gboolean lack_explain_pattern(const Inventory *inventory, const char *pattern, G
 {
     g_autoptr(GPtrArray) offered = offered_names(inventory);
     g_autofree char *advice = advise(offered, TOPIC_REST);
-    return fail(error, "%s has no event that matches '%s'.\n%s", chip_kind_of(inventory)->title,
-                pattern, advice);
+    return fail(error, "%s has no event that matches '%s'.\n%s",
+                chip_of_inventory(inventory)->title, pattern, advice);
 }
 
 gboolean lack_explain(const Inventory *inventory, const char *name, GError **error)
@@ -171,8 +171,8 @@ gboolean lack_explain(const Inventory *inventory, const char *name, GError **err
     if (g_ptr_array_find_with_equal_func(known, name, is_same_name, NULL)) {
         g_autofree char *why = why_not(inventory, name);
         g_autofree char *advice = advise(offered, topic_of(name));
-        return fail(error, "%s cannot count %s: %s.\n%s", chip_kind_of(inventory)->title, name, why,
-                    advice);
+        return fail(error, "%s cannot count %s: %s.\n%s", chip_of_inventory(inventory)->title, name,
+                    why, advice);
     }
     if (g_regex_match_simple("^0x[[:xdigit:]]+$", name, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return fail(error, "there is no event named '%s'.\nA raw code is written r%s.", name,
@@ -189,6 +189,6 @@ gboolean lack_explain(const Inventory *inventory, const char *name, GError **err
     if (anywhere)
         return fail(error,
                     "there is no event named '%s'. The nearest is %s, which %s cannot count.\n%s",
-                    name, anywhere, chip_kind_of(inventory)->title, advice);
+                    name, anywhere, chip_of_inventory(inventory)->title, advice);
     return fail(error, "there is no event named '%s'.\n%s", name, advice);
 }

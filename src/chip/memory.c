@@ -4,40 +4,7 @@
 
 enum { USUAL_WINDOW_BITS = 24 };
 
-#define REGION(start, end, name, kind)                                                             \
-    {                                                                                              \
-        start, (end)-1, name, kind                                                                 \
-    }
-
-/* From ESP-IDF's soc/soc.h for each chip: SOC_IROM_MASK, SOC_IRAM and SOC_IROM. */
-#define ESP(symbol, chip, rom, rom_end, ram, ram_end, flash, flash_end)                            \
-    {                                                                                              \
-        "IDF_TARGET_" symbol, chip,                                                                \
-            {REGION(rom, rom_end, "mask ROM", REGION_ESP_ROM),                                     \
-             REGION(ram, ram_end, "IRAM", REGION_RAM),                                             \
-             REGION(flash, flash_end, "flash", REGION_FLASH)},                                     \
-            .sdk = "esp-idf"                                                                       \
-    }
-
 /* clang-format off */
-const MemoryMap memory_maps[] = {
-    ESP("ESP32",    "esp32",    0x40000000, 0x40070000, 0x40080000, 0x400AA000, 0x400D0000, 0x40400000),
-    ESP("ESP32S2",  "esp32s2",  0x40000000, 0x40020000, 0x40020000, 0x40070000, 0x40080000, 0x40800000),
-    ESP("ESP32S3",  "esp32s3",  0x40000000, 0x40060000, 0x40370000, 0x403E0000, 0x42000000, 0x44000000),
-    ESP("ESP32C2",  "esp32c2",  0x40000000, 0x40090000, 0x4037C000, 0x403C0000, 0x42000000, 0x42400000),
-    ESP("ESP32C3",  "esp32c3",  0x40000000, 0x40060000, 0x4037C000, 0x403E0000, 0x42000000, 0x42800000),
-    ESP("ESP32C5",  "esp32c5",  0x40000000, 0x40050000, 0x40800000, 0x40860000, 0x42000000, 0x44000000),
-    ESP("ESP32C6",  "esp32c6",  0x40000000, 0x40050000, 0x40800000, 0x40880000, 0x42000000, 0x43000000),
-    ESP("ESP32C61", "esp32c61", 0x40000000, 0x40040000, 0x40800000, 0x40850000, 0x42000000, 0x44000000),
-    ESP("ESP32H2",  "esp32h2",  0x40000000, 0x40020000, 0x40800000, 0x40850000, 0x42000000, 0x43000000),
-    ESP("ESP32P4",  "esp32p4",  0x4FC00000, 0x4FC20000, 0x4FF00000, 0x4FFC0000, 0x40000000, 0x44000000),
-    /* The RP2040 and RP2350, with the Pico SDK's linker scripts. */
-    {"__flash_binary_start", NULL, {REGION(0x00000000, 0x10000000, "boot ROM", REGION_ROM),
-                                    REGION(0x10000000, 0x20000000, "flash", REGION_FLASH),
-                                    REGION(0x20000000, 0x30000000, "SRAM", REGION_RAM)}, .sdk = "pico"},
-    {0},
-};
-
 /* Armv7-M Architecture Reference Manual, "The system address map". */
 const MemoryMap memory_of_cortex_m = {
     .regions = {REGION(0x00000000, 0x20000000, "code memory", REGION_ROM_OR_FLASH),

@@ -19,6 +19,11 @@ typedef struct {
     RegionKind kind;
 } MemoryRegion;
 
+#define REGION(start, end, name, kind)                                                             \
+    {                                                                                              \
+        start, (end)-1, name, kind                                                                 \
+    }
+
 typedef struct {
     const char *symbol;      /* that the chip's SDK puts into every image */
     const char *esp_chip;    /* as in the names of Espressif's ROM files, or NULL */
@@ -27,9 +32,7 @@ typedef struct {
     const char *sdk;         /* as `place --sdk` names it, or NULL */
 } MemoryMap;
 
-/* Ends with one that has no symbol. */
-extern const MemoryMap memory_maps[];
-
+/* For images that no row of `chips` knows. */
 extern const MemoryMap memory_of_any_chip, memory_of_cortex_m, memory_of_c28x;
 
 /* Where the map has none, it is a window of addresses with no name. */

@@ -80,8 +80,9 @@ static void check_agent(Doctor *self, Link *link, GError *reason, const char *fl
 {
     g_autoptr(Link) owned = link;
     g_auto(Trial) trial = {0};
-    if (!owned || !trial_of_agent(owned, source_options_name(&self->from), self->images,
-                                  signals_stop_requested, &trial, &reason)) {
+    if (!owned || !trial_of_agent(&(AgentTrial){owned, source_options_name(&self->from),
+                                                self->images, signals_stop_requested},
+                                  &trial, &reason)) {
         add_failure(self, "agent", reason);
         return;
     }
@@ -135,8 +136,7 @@ static void check_pc(Doctor *self, Target *target)
                 grouped((guint64)trial.per_second / 100 * 100).text);
     for (guint i = 0; i < trial.notices->len; i++)
         checkup_add(self->checkup, FOUND_NOTE, "pc", "%s", (const char *)trial.notices->pdata[i]);
-    if (source_has_kind(self->from.source, "openocd") && !self->from.fast &&
-        g_array_index(target->cores, Core, 0).kind == &cortex_m_kind)
+    if (!self->from.fast && target_offers_fast(target))
         checkup_add(self->checkup, FOUND_NOTE, "pc",
                     "--fast can give ten times as many, by an undocumented route.");
     self->best_is_pc = !self->best;

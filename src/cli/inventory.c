@@ -4,50 +4,17 @@
 
 #include "capture/counter_poll.h"
 #include "capture/rtt.h"
+#include "capture/trial.h"
 #include "cli/cli.h"
 #include "cli/pump.h"
 #include "cli/signals.h"
 #include "link/board.h"
-#include "util/error.h"
-
-#define SECONDS_TO_TELL 2.5
-
-typedef struct {
-    EventSink sink;
-    gboolean has_begun;
-    CpuFamily cpu;
-} Listener;
-
-static gboolean take(EventSink *sink, const Event *event, GError **error)
-{
-    (void)error;
-    if (event->type == EVENT_METHOD)
-        *(Listener *)sink = (Listener){*sink, TRUE, event->method.cpu};
-    return TRUE;
-}
 
 static gboolean ask_agent(Link *link, const char *source, const Images *images,
                           Inventory *inventory, GError **error)
 {
-    Listener listener = {{take}};
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    AgentCapture *capture = agent_capture_new(&(AgentRequest){images}, link, &listener.sink);
-    double deadline = host_seconds() + PATIENCE_SECONDS;
-    LinkStatus status = LINK_OPEN;
-    gboolean works = TRUE;
-    while (works && status != LINK_ENDED && !agent_capture_inventory(capture) &&
-           agent_capture_seconds(capture) < SECONDS_TO_TELL && host_seconds() < deadline) {
-        status = link->read(link, bytes, READ_TIMEOUT_MS, error);
-        works = status != LINK_FAILED &&
-                agent_capture_feed(capture, bytes, status == LINK_ENDED, error) &&
-                (!signals_stop_requested() || fail(error, "stopped before the agent answered."));
-    }
-    const Inventory *told = agent_capture_inventory(capture);
-    *inventory = told ? *told : (Inventory){listener.cpu};
-    if (works && !told && !listener.has_begun)
-        works = agent_capture_explain_silence(capture, source, error);
-    agent_capture_free(capture);
-    return works;
+    return trial_of_counters(&(AgentTrial){link, source, images, signals_stop_requested},
+                             PATIENCE_SECONDS, inventory, error);
 }
 
 GArray *ask_kernel(const SourceOptions *from, GError **error)

@@ -24,7 +24,7 @@ static gboolean sort_operands(char **operands, gboolean is_live, char ***images,
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (; operands && *operands; operands++) {
-        if (is_live && !is_image(*operands) && chip_kind_named(*operands, NULL))
+        if (is_live && !is_image(*operands) && chip_named(*operands, NULL))
             return fail_usage(error, "'%s' is a chip, and not an event.\nGive it with --chip.",
                               *operands);
         g_ptr_array_add(is_live && is_image(*operands) ? files : words, *operands);
@@ -41,9 +41,9 @@ static gboolean look_up(const SourceOptions *from, Inventory *inventory, GError 
                 {"--flash-voltage", from->flash_voltage != NULL}, {"--fast", from->fast},
                 {"--live", from->live}, {"--dtr", from->dtr != NULL}, {"--rts", from->rts != NULL}))
         return FALSE;
-    const ChipKind *chip = chip_kind_named(from->chip, error);
+    const Chip *chip = chip_named(from->chip, error);
     if (chip)
-        *inventory = chip_kind_inventory(chip);
+        *inventory = chip_inventory(chip);
     return chip != NULL;
 }
 

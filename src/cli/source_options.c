@@ -1,15 +1,25 @@
 #include "cli/source_options.h"
 
+#include "link/board.h"
 #include "util/error.h"
 #include "util/units.h"
 
 enum { FASTEST_CLOCK_HZ = 200000000 };
 
+/* The text is interned. */
+static const char *source_syntax(void)
+{
+    g_autoptr(GString) text = g_string_new(
+        "usb[:SERIAL] (the default), ftdi:BOARD, openocd[:HOST:PORT], gdb:HOST:PORT, gdb:DEVICE, ");
+    link_append_kinds(text);
+    return g_intern_string(g_string_append(text, "ssh:HOST or local")->str);
+}
+
 void source_options_init(SourceOptions *self)
 {
     *self = (SourceOptions){
         .entries = {
-            {"from", 0, 0, G_OPTION_ARG_FILENAME, &self->source, SOURCE_SYNTAX, "SOURCE"},
+            {"from", 0, 0, G_OPTION_ARG_FILENAME, &self->source, source_syntax(), "SOURCE"},
             {"clock", 0, 0, G_OPTION_ARG_FILENAME, &self->clock,
              "Probe: the clock of SWD or JTAG, such as 20MHz", "HZ"},
             {"chip", 0, 0, G_OPTION_ARG_FILENAME, &self->chip,
@@ -57,16 +67,14 @@ static gboolean parse_line(const char *flag, const char *text, LineLevel *level,
     return *level != LINE_DEFAULT || fail_usage(error, "%s: '%s' is not on or off.", flag, text);
 }
 
-static gboolean parse_chip(const char *name, const Chip **chip, GError **error)
+static gboolean parse_chip(const char *name, TargetRequest *target, GError **error)
 {
-    if ((*chip = chip_named(name)))
-        return TRUE;
-    g_autoptr(GString) names = g_string_new("");
-    for (const Chip *known = chips; known->name; known++)
-        g_string_append_printf(names, "%s%s", names->len ? ", " : "", known->name);
-    return fail_usage(error,
-                      "--chip: '%s' is not known.\nThere are %s. Other Arm chips need no --chip.",
-                      name, names->str);
+    const Chip *chip = chip_named(name, error);
+    if (!chip)
+        return FALSE;
+    target->chip = chip->cores ? chip : NULL;
+    target->cpu = chip->cpu;
+    return TRUE;
 }
 
 static gboolean parse_voltage(const char *text, FlashVoltage *voltage, GError **error)
@@ -81,6 +89,9 @@ static gboolean parse_voltage(const char *text, FlashVoltage *voltage, GError **
 static gboolean check_fit(const SourceOptions *self, GError **error)
 {
     gboolean is_target = source_options_name_target(self);
+    if (!is_target && !source_is_link(self->source) && !source_is_linux(self->source))
+        return fail_usage(error, "--from: '%s' is not a source.\nUse %s.", self->source,
+                          source_syntax());
     return (!self->source || source_is_probe(self->source) ||
             REFUSE("a probe that mcuperf drives itself", error, {"--clock", !!self->clock},
                    {"--flash-voltage", !!self->flash_voltage})) &&
@@ -102,7 +113,7 @@ gboolean source_options_parse(const SourceOptions *self, TargetRequest *target, 
            parse_line("--rts", self->rts, &link->rts, error) &&
            (!self->clock ||
             parse_rate("--clock", self->clock, FASTEST_CLOCK_HZ, &target->clock_hz, error)) &&
-           (!self->chip || parse_chip(self->chip, &target->chip, error)) &&
+           (!self->chip || parse_chip(self->chip, target, error)) &&
            (!self->flash_voltage ||
             parse_voltage(self->flash_voltage, &target->flash_voltage, error));
 }

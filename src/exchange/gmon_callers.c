@@ -8,19 +8,8 @@ enum { COARSEST_ROUNDING = 8 };
 /* NULL if we cannot decode its calls. */
 static const Architecture *architecture_in(const Image *image)
 {
-    if (image->names->address_bytes != 4)
-        return NULL;
-    switch (image->names->machine) {
-    case MACHINE_ARM:
-        return architecture_of(symbols_mark_only_thumb(image->symbols) ? CPU_CORTEX_M
-                                                                       : CPU_CORTEX_A);
-    case MACHINE_RISCV:
-        return architecture_of(CPU_RISCV);
-    case MACHINE_XTENSA:
-        return architecture_of(CPU_XTENSA);
-    default:
-        return NULL;
-    }
+    CpuFamily cpu = cpu_of_machine(image->names->machine, symbols_mark_only_thumb(image->symbols));
+    return image->names->address_bytes == 4 ? architecture_of(cpu) : NULL;
 }
 
 /* The file does not say it, so this is the most that fits all arcs. */

@@ -73,10 +73,8 @@ gboolean import_choose_event(Import *self, const GPtrArray *events, guint *index
 guint import_alignment(const Import *self)
 {
     const GPtrArray *all = self->images->all;
-    Machine machine = all->len ? ((const Image *)all->pdata[0])->names->machine : MACHINE_UNKNOWN;
-    if (machine == MACHINE_AARCH64)
-        return 4;
-    return machine == MACHINE_ARM || machine == MACHINE_RISCV || machine == MACHINE_MIPS ? 2 : 1;
+    return machine_alignment(all->len ? ((const Image *)all->pdata[0])->names->machine
+                                      : MACHINE_UNKNOWN);
 }
 
 Lines lines_of(const Import *import)

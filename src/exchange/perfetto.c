@@ -3,13 +3,14 @@
 #include <math.h>
 
 #include "exchange/format.h"
+#include "profile/switches.h"
 #include "profile/timeline.h"
 #include "recording/reader.h"
 #include "util/error.h"
 #include "util/intern.h"
 #include "util/text.h"
 
-enum { MICROSECOND_PLACES = 3, CORES = 32, MOST_NESTED = 32 };
+enum { MICROSECOND_PLACES = 3 };
 enum { FIRMWARE = 1, FIRST_CORE = 2 }; /* processes */
 
 /* The order of a process's tracks. */
@@ -26,21 +27,10 @@ typedef struct {
     char *fields; /* of each of its events */
 } Track;
 
-/* A task or a handler that is running. */
-typedef struct {
-    guint64 subject, since;
-} Turn;
-
-typedef struct {
-    gboolean has_task;
-    Turn task, handlers[MOST_NESTED];
-    guint depth;
-    guint64 time;
-} Core;
-
 typedef struct {
     Timeline timeline;
     EventSink sink;
+    TurnListener turns;
     Export *export;
     guint64 from, to;   /* nanoseconds, as all times here are */
     GHashTable *tracks; /* process and name -> Track */
@@ -51,8 +41,7 @@ typedef struct {
     double clock_hz;
     guint64 flawed;
     gboolean has_hot_zones;
-    guint32 next_serial;
-    Core cores[CORES];
+    Switches switches;
 } Writer;
 
 static const char *quoted(Writer *self, const char *name)
@@ -175,73 +164,32 @@ static const char *name_in(const Map *names, guint64 number, const char *kind)
     return name ? *name : interned(otherwise);
 }
 
-static void end_task(Writer *self, guint32 number)
-{
-    Core *core = &self->cores[number];
-    if (core->has_task)
-        put_slice(self, track_of(self, FIRST_CORE + number, RANK_TASKS, "tasks"),
-                  name_in(&self->task_names, core->task.subject, "task"),
-                  (Span){core->task.since, core->time}, NULL, 0);
-    core->has_task = FALSE;
-}
+#define WRITER_OF(member) ((Writer *)(void *)((char *)(member)-G_STRUCT_OFFSET(Writer, member)))
 
-static void end_handler(Writer *self, guint32 number)
+static void take_turn(TurnListener *turns, guint core, const Account *account, Span ticks)
 {
-    Core *core = &self->cores[number];
-    const Turn *turn = &core->handlers[--core->depth];
-    g_autofree char *name = cpu_interrupt_name(self->cpu, (guint32)turn->subject);
-    put_slice(self, track_of(self, FIRST_CORE + number, RANK_INTERRUPTS, "interrupts"),
-              interned(name), (Span){turn->since, core->time}, NULL, 0);
-}
-
-static void end_turns(Writer *self, guint32 number)
-{
-    end_task(self, number);
-    while (self->cores[number].depth)
-        end_handler(self, number);
-}
-
-/* A handler that begins again had an end that was not reported, so its length is not known. */
-static void begin_handler(Core *core, guint64 interrupt)
-{
-    for (guint i = 0; i < core->depth && interrupt != CPU_SOME_INTERRUPT; i++)
-        if (core->handlers[i].subject == interrupt)
-            core->depth = i;
-    if (core->depth < MOST_NESTED && (guint32)interrupt)
-        core->handlers[core->depth++] = (Turn){interrupt, core->time};
-}
-
-static void follow(Writer *self, const ScheduleEvent *event)
-{
-    for (guint32 number = 0; event->serial != self->next_serial && number < CORES; number++)
-        end_turns(self, number); /* part of the file is damaged */
-    self->next_serial = (event->serial + 1) % SCHEDULE_SERIALS;
-    if (event->core >= CORES)
-        return;
-    Core *core = &self->cores[event->core];
-    core->time = MAX(core->time, time_of(self, event->time));
-    gboolean is_same = core->has_task && core->task.subject == event->subject;
-    if (event->kind == SCHEDULE_GAP || event->subject == TASK_UNKNOWN) {
-        end_turns(self, event->core);
-    } else if (event->kind == SCHEDULE_RUNS || (event->kind == SCHEDULE_STILL_RUNS && !is_same)) {
-        end_task(self, event->core);
-        core->has_task = TRUE;
-        core->task = (Turn){event->subject, core->time};
-    } else if (event->kind == SCHEDULE_ENTER) {
-        begin_handler(core, event->subject);
-    } else if (event->kind == SCHEDULE_LEAVE && core->depth &&
-               core->handlers[core->depth - 1].subject == event->subject) {
-        end_handler(self, event->core);
-    } else if (event->kind == SCHEDULE_DROPPED || event->kind == SCHEDULE_LOST) {
-        put_note(self, "lost", core->time,
-                 g_strdup_printf("%s events", grouped(event->subject).text));
+    Writer *self = WRITER_OF(turns);
+    Span time = {time_of(self, ticks.start), time_of(self, ticks.end)};
+    if (account->figures.is_interrupt) {
+        g_autofree char *name = cpu_interrupt_name(self->cpu, (guint32)account->number);
+        put_slice(self, track_of(self, FIRST_CORE + core, RANK_INTERRUPTS, "interrupts"),
+                  interned(name), time, NULL, 0);
+    } else {
+        put_slice(self, track_of(self, FIRST_CORE + core, RANK_TASKS, "tasks"),
+                  name_in(&self->task_names, account->number, "task"), time, NULL, 0);
     }
+}
+
+static gboolean is_of_lost_events(const Event *event)
+{
+    return event->type == EVENT_SCHEDULE &&
+           (event->schedule.kind == SCHEDULE_DROPPED || event->schedule.kind == SCHEDULE_LOST);
 }
 
 static gboolean take(EventSink *sink, const Event *event, GError **error)
 {
     (void)error;
-    Writer *self = (Writer *)(void *)((char *)sink - G_STRUCT_OFFSET(Writer, sink));
+    Writer *self = WRITER_OF(sink);
     const ReadingEvent *reading = &event->reading;
     if (event->type == EVENT_CLOCK && !event->clock.id)
         self->clock_hz = (double)event->clock.hz;
@@ -253,8 +201,10 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
         keep_name(&self->counter_names, event->counter.id, event->counter.name);
     if (self->clock_hz <= 0)
         return TRUE;
-    if (event->type == EVENT_SCHEDULE)
-        follow(self, &event->schedule);
+    switches_take(&self->switches, event);
+    if (is_of_lost_events(event))
+        put_note(self, "lost", time_of(self, event->schedule.time),
+                 g_strdup_printf("%s events", grouped(event->schedule.subject).text));
     else if (event->type == EVENT_TEXT)
         put_note(self, "console", time_of(self, event->text.time),
                  text_printable(event->text.bytes, (gssize)event->text.length, ""));
@@ -376,15 +326,20 @@ static void write_events(Writer *self)
     Export *export = self->export;
     RecordingHealth health;
     g_autoptr(GError) cause = NULL;
+    Waiting waiting = {0};
+    switches_init(&self->switches, &waiting, &export->profile->query, &self->turns);
     if (recording_read(export->recording, &self->sink, NULL, &health, &cause) &&
         export->profile->summary.has_marks)
         (void)timeline_read(&self->timeline, export->recording, &export->images, "export", &cause);
-    for (guint32 number = 0; number < CORES; number++)
-        end_turns(self, number);
+    switches_finish(&self->switches);
+    switches_clear(&self->switches);
     for (guint i = 0; i < export->ledger->cores->len; i++)
         write_samples(self, i);
     if (cause)
         remark(export, "%s", cause->message);
+    g_autofree char *too_deep = waiting.too_deep ? waiting_explain_depth() : NULL;
+    if (too_deep)
+        remark(export, "%s", too_deep);
     if (self->flawed)
         remark(export, "left out %s run%s of zones that were unbalanced or cut.",
                grouped(self->flawed).text, plural(self->flawed));
@@ -405,6 +360,7 @@ static void write_trace(Export *export)
                       .query = query,
                       .facts = &facts},
                      {take},
+                     {take_turn},
                      export,
                      query->has_range ? nanoseconds_of(query->from) : 0,
                      query->has_range && isfinite(query->to) ? nanoseconds_of(query->to) : NO_TIME,

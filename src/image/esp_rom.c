@@ -1,5 +1,7 @@
 #include "image/esp_rom.h"
 
+#include "chip/chips.h"
+
 #define VARIABLE "ESP_ROM_ELF_DIR"
 #define TRAMPOLINE "__call_"
 
@@ -76,10 +78,8 @@ static const MemoryMap *memory_of_rom(const Object *rom)
 {
     g_autofree char *name = g_path_get_basename(rom->path);
     name[strcspn(name, "_")] = '\0';
-    const MemoryMap *map = memory_maps;
-    while (map->symbol && g_strcmp0(map->esp_chip, name) != 0)
-        map++;
-    return map->symbol ? map : &memory_of_any_chip;
+    const Chip *chip = chip_named(name, NULL);
+    return chip && chip->memory ? chip->memory : &memory_of_any_chip;
 }
 
 static gboolean is_covered(const GPtrArray *files, const Object *rom)

@@ -1,5 +1,6 @@
 #include "image/images.h"
 
+#include "chip/chips.h"
 #include "image/debug_file.h"
 #include "image/esp_rom.h"
 #include "util/error.h"
@@ -172,9 +173,9 @@ static void warn_of_overlaps(Images *self)
 
 static const MemoryMap *memory_of(const Image *image)
 {
-    for (const MemoryMap *map = memory_maps; map->symbol; map++)
-        if (object_find_symbol(image->names, map->symbol))
-            return map;
+    for (const Chip *chip = chips; chip->name; chip++)
+        if (chip->memory && object_find_symbol(image->names, chip->memory->symbol))
+            return chip->memory;
     if (image->names->machine == MACHINE_C28X)
         return &memory_of_c28x;
     return symbols_mark_only_thumb(image->symbols) ? &memory_of_cortex_m : &memory_of_any_chip;

@@ -8,33 +8,15 @@
 /* Each Xtensa core has its own instructions, so an ESP32's are left to its own toolchain. */
 static GStrv programs_for(const CodeToShow *code)
 {
-    g_autofree char *esp =
-        g_strdup_printf("xtensa-%s-elf-", code->esp_chip ? code->esp_chip : "lx106");
-    const struct {
-        Machine machine;
-        const char *prefix;
-    } toolchains[] = {{MACHINE_ARM, "arm-none-eabi-"},
-                      {MACHINE_ARM, "arm-zephyr-eabi-"},
-                      {MACHINE_ARM, "arm-linux-gnueabihf-"},
-                      {MACHINE_AARCH64, "aarch64-none-elf-"},
-                      {MACHINE_AARCH64, "aarch64-linux-gnu-"},
-                      {MACHINE_RISCV, "riscv32-esp-elf-"},
-                      {MACHINE_RISCV, "riscv32-unknown-elf-"},
-                      {MACHINE_RISCV, "riscv-none-elf-"},
-                      {MACHINE_RISCV, "riscv64-zephyr-elf-"},
-                      {MACHINE_RISCV, "riscv64-unknown-elf-"},
-                      {MACHINE_XTENSA, esp}};
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (gsize i = 0; i < G_N_ELEMENTS(toolchains); i++) {
-        g_autofree char *name = g_strconcat(toolchains[i].prefix, "objdump", NULL);
-        if (toolchains[i].machine == code->machine)
-            g_strv_builder_add(names, name);
-    }
-    if (code->machine != MACHINE_XTENSA) {
-        g_strv_builder_add(names, "objdump");
-        g_strv_builder_add(names, "llvm-objdump");
-    }
-    return g_strv_builder_end(names);
+    g_autoptr(GString) names = g_string_new("");
+    for (const char *const *prefix = machine_toolchains(code->machine); *prefix; prefix++)
+        g_string_append_printf(names, "%sobjdump ", *prefix);
+    if (code->machine == MACHINE_XTENSA)
+        g_string_append_printf(names, "xtensa-%s-elf-objdump",
+                               code->esp_chip ? code->esp_chip : "lx106");
+    else
+        g_string_append(names, "objdump llvm-objdump");
+    return g_strsplit(names->str, " ", 0);
 }
 
 static void line_clear(gpointer line)

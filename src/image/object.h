@@ -3,20 +3,9 @@
  * Addresses and sizes count the target's units, which are 16-bit words on a C28x. */
 #pragma once
 
+#include "chip/cpu.h"
 #include "util/cursor.h"
 #include "util/spans.h"
-
-/* ELF's e_machine, also for other formats. A symbol list does not say. */
-typedef enum {
-    MACHINE_UNKNOWN = 0,
-    MACHINE_MIPS = 8,
-    MACHINE_ARM = 40,
-    MACHINE_X86_64 = 62,
-    MACHINE_XTENSA = 94,
-    MACHINE_C28X = 141,
-    MACHINE_AARCH64 = 183,
-    MACHINE_RISCV = 243,
-} Machine;
 
 typedef enum { PACKED_NOT, PACKED_ZLIB, PACKED_ZSTD, PACKED_OTHERWISE } Packing;
 

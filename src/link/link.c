@@ -5,12 +5,19 @@
 #include "link/kinds.h"
 #include "util/error.h"
 
-static const char *after(const char *source, const char *prefix)
-{
-    gsize length = strlen(prefix);
-    return g_ascii_strncasecmp(source, prefix, length) == 0 && source[length] ? source + length
-                                                                              : NULL;
-}
+typedef struct {
+    const char *name, *target; /* as in NAME:TARGET */
+    /* One of these, by whether it has the lines of a serial port. */
+    Link *(*open)(const char *target, GError **error);
+    Link *(*open_with_lines)(const char *target, const LinkOptions *options, GError **error);
+} Kind;
+
+static const Kind kinds[] = {
+    {"serial", "DEVICE[@BAUD]", .open_with_lines = serial_link_open},
+    {"tcp", "HOST:PORT", tcp_link_open},
+    {"file", "PATH", file_link_open},
+    {"exec", "COMMAND", exec_link_open},
+};
 
 gboolean source_has_kind(const char *source, const char *kind)
 {
@@ -19,24 +26,38 @@ gboolean source_has_kind(const char *source, const char *kind)
            (!source[length] || source[length] == ':');
 }
 
+static const Kind *kind_of(const char *source)
+{
+    for (const Kind *kind = kinds; kind < kinds + G_N_ELEMENTS(kinds); kind++)
+        if (source_has_kind(source, kind->name) && strlen(source) > strlen(kind->name) + 1)
+            return kind;
+    return NULL;
+}
+
+gboolean source_is_link(const char *source)
+{
+    return kind_of(source) != NULL;
+}
+
+void link_append_kinds(GString *text)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(kinds); i++)
+        g_string_append_printf(text, "%s:%s, ", kinds[i].name, kinds[i].target);
+}
+
 Link *link_open(const char *source, const LinkOptions *options, GError **error)
 {
-    static const struct {
-        const char *prefix;
-        Link *(*open)(const char *target, GError **error);
-    } plain[] = {{"tcp:", tcp_link_open}, {"file:", file_link_open}, {"exec:", exec_link_open}};
-
-    if (after(source, "serial:"))
-        return serial_link_open(after(source, "serial:"), options, error);
-    if (options->dtr != LINE_DEFAULT || options->rts != LINE_DEFAULT) {
-        (void)fail_usage(error, "--dtr and --rts need a serial: source, and '%s' is not one.",
-                         source);
+    const Kind *kind = kind_of(source);
+    if (!kind) {
+        (void)fail_usage(error, "'%s' names no byte stream.", source);
         return NULL;
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(plain); i++)
-        if (after(source, plain[i].prefix))
-            return plain[i].open(after(source, plain[i].prefix), error);
-    (void)fail_usage(error, "--from: '%s' is not a source.\nUse " SOURCE_SYNTAX ".", source);
+    const char *target = source + strlen(kind->name) + 1;
+    if (kind->open_with_lines)
+        return kind->open_with_lines(target, options, error);
+    if (options->dtr == LINE_DEFAULT && options->rts == LINE_DEFAULT)
+        return kind->open(target, error);
+    (void)fail_usage(error, "--dtr and --rts need a serial: source, and '%s' is not one.", source);
     return NULL;
 }
 

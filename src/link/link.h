@@ -3,11 +3,6 @@
 
 #include <glib.h>
 
-/* Every kind of source, for help and messages. */
-#define SOURCE_SYNTAX                                                                              \
-    "usb[:SERIAL] (the default), ftdi:BOARD, openocd[:HOST:PORT], gdb:HOST:PORT, gdb:DEVICE, "     \
-    "serial:DEVICE[@BAUD], tcp:HOST:PORT, file:PATH, exec:COMMAND, ssh:HOST or local"
-
 typedef enum {
     LINK_OPEN,   /* more may come */
     LINK_AWAY,   /* the port has vanished, and each read tries to open it again */
@@ -42,6 +37,12 @@ struct Link {
 
 /* Whether `source`, which may be NULL, is KIND or KIND:ANYTHING. */
 gboolean source_has_kind(const char *source, const char *kind);
+
+/* Whether `source` is a byte stream of one of the kinds, with something after its colon. */
+gboolean source_is_link(const char *source);
+
+/* Appends how each kind is written, with ", " after each. */
+void link_append_kinds(GString *text);
 
 /* Returns NULL on failure. */
 Link *link_open(const char *source, const LinkOptions *options, GError **error);

@@ -1,10 +1,11 @@
 #include "profile/marks.h"
 
 #include "image/strings.h"
+#include "profile/nesting.h"
 #include "util/intern.h"
 #include "util/map.h"
 
-enum { CORES = 32, MOST_HANDLERS = 32, MOST_OPEN = 256 };
+enum { MOST_OPEN = 256 };
 
 typedef struct {
     const char *name;
@@ -43,8 +44,7 @@ typedef struct {
 typedef struct {
     guint64 time, own;
     Thread *task; /* NULL while that is not known */
-    guint64 handlers[MOST_HANDLERS];
-    guint depth;
+    Nesting nesting;
 } Cpu;
 
 struct Marks {
@@ -55,7 +55,7 @@ struct Marks {
     Map unnamed;       /* the labels whose names are addresses */
     Map threads;       /* a task and 0; or a depth and 1 + its core -> Thread */
     GPtrArray *listed; /* those that have been met since a gap cut them */
-    Cpu cpus[CORES];
+    Cpu cpus[HOOKED_CORES];
     guint gaps;
     double cost;
 };
@@ -144,7 +144,8 @@ static Thread *thread_of(Marks *self, guint64 key, guint64 subkey)
 static Thread *running_on(Marks *self, guint32 core)
 {
     const Cpu *cpu = &self->cpus[core];
-    return cpu->task && !cpu->depth ? cpu->task : thread_of(self, cpu->depth, 1 + core);
+    return cpu->task && !cpu->nesting.depth ? cpu->task
+                                            : thread_of(self, cpu->nesting.depth, 1 + core);
 }
 
 static Open *open_at(const Thread *thread, guint depth)
@@ -256,7 +257,7 @@ static void mark_frame(Marks *self, const MarkEvent *mark)
 
 static gboolean runs_elsewhere(const Marks *self, const Thread *thread, guint32 core)
 {
-    for (guint32 other = 0; other < CORES; other++)
+    for (guint32 other = 0; other < HOOKED_CORES; other++)
         if (other != core && (thread->owner == 1 + other || thread == self->cpus[other].task))
             return TRUE;
     return FALSE;
@@ -285,7 +286,7 @@ static void cut(Marks *self, guint32 core, Flaw flaw)
 
 static void cut_all(Marks *self, Flaw flaw)
 {
-    for (guint32 core = 0; core < CORES; core++)
+    for (guint32 core = 0; core < HOOKED_CORES; core++)
         cut(self, core, flaw);
 }
 
@@ -334,7 +335,7 @@ static void take_mark(Marks *self, const MarkEvent *mark)
 
 static gboolean is_running(const Marks *self, const Thread *task)
 {
-    for (guint32 core = 0; core < CORES; core++)
+    for (guint32 core = 0; core < HOOKED_CORES; core++)
         if (self->cpus[core].task == task)
             return TRUE;
     return FALSE;
@@ -368,23 +369,18 @@ static void follow_task(Marks *self, Cpu *cpu, const ScheduleEvent *event)
 static void leave_handlers(Marks *self, guint32 core, guint depth)
 {
     Cpu *cpu = &self->cpus[core];
-    for (; cpu->depth > depth; cpu->depth--)
+    for (; cpu->nesting.depth > depth; cpu->nesting.depth--)
         abandon(self, running_on(self, core), 0, FLAW_UNBALANCED, cpu->time);
 }
 
 static void follow_handler(Marks *self, Cpu *cpu, const ScheduleEvent *event)
 {
-    if (event->kind == SCHEDULE_LEAVE) {
-        /* FreeRTOS reports the end of some handlers without their start. */
-        if (cpu->depth && cpu->handlers[cpu->depth - 1] == event->subject)
-            leave_handlers(self, event->core, cpu->depth - 1);
-        return;
+    if (event->kind == SCHEDULE_ENTER) {
+        leave_handlers(self, event->core, nesting_depth_under(&cpu->nesting, event->subject));
+        nesting_enter(&cpu->nesting, event->subject);
+    } else if (nesting_ends_with(&cpu->nesting, event->subject)) {
+        leave_handlers(self, event->core, cpu->nesting.depth - 1);
     }
-    for (guint i = 0; i < cpu->depth && event->subject != CPU_SOME_INTERRUPT; i++)
-        if (cpu->handlers[i] == event->subject) /* its end was not reported */
-            leave_handlers(self, event->core, i);
-    if (cpu->depth < MOST_HANDLERS)
-        cpu->handlers[cpu->depth++] = event->subject;
 }
 
 static void take_schedule(Marks *self, const ScheduleEvent *event)
@@ -403,9 +399,9 @@ static void take_schedule(Marks *self, const ScheduleEvent *event)
 
 void marks_take(Marks *self, const Event *event)
 {
-    if (event->type == EVENT_MARK && event->mark.core < CORES)
+    if (event->type == EVENT_MARK && event->mark.core < HOOKED_CORES)
         take_mark(self, &event->mark);
-    else if (event->type == EVENT_SCHEDULE && event->schedule.core < CORES)
+    else if (event->type == EVENT_SCHEDULE && event->schedule.core < HOOKED_CORES)
         take_schedule(self, &event->schedule);
     else if (event->type == EVENT_HOT_ZONE)
         TELL(self, hot_zone, label_at(self, event->hot_zone.label, FALSE)->name, &event->hot_zone);
@@ -413,7 +409,7 @@ void marks_take(Marks *self, const Event *event)
 
 void marks_place_sample(Marks *self, guint32 core, guint64 sample)
 {
-    const Thread *thread = core < CORES ? running_on(self, core) : NULL;
+    const Thread *thread = core < HOOKED_CORES ? running_on(self, core) : NULL;
     for (guint i = 0; thread && i < thread->open->len; i++) {
         Open *open = open_at(thread, i);
         if (!open->samples)

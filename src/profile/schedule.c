@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_NESTED = 32 };
+#include "profile/nesting.h"
 
 /* A task's state is a Spent, or this. */
 #define UNKNOWN SPENT_KINDS
@@ -21,6 +21,7 @@ typedef struct {
 /* A task or a handler on a core. */
 typedef struct {
     Subject *subject;
+    guint64 since;
     double ran;
 } Turn;
 
@@ -28,26 +29,29 @@ struct Cpu {
     guint64 time; /* that has been charged up to */
     Turn task;    /* which has no subject while that is not known */
     Turn handlers[MOST_NESTED];
-    guint depth;
+    Nesting nesting;
     gboolean knows_depth;
 };
 
 struct Schedule {
     Waiting *waiting;
+    TurnListener *listener;
     double from, to, clock_hz; /* the range is in ticks */
     Map subjects;              /* number, whether it is an interrupt -> Subject */
     GPtrArray *all;
     GPtrArray *listed; /* all whose state may be known, which of short-lived tasks are few */
-    Cpu cpus[SCHEDULE_CORES];
+    Cpu cpus[HOOKED_CORES];
     guint32 blind; /* a bit for each core whose events are missing; it could wake any task */
     gboolean has_begun;
     guint64 now;
 };
 
-Schedule *schedule_new(Waiting *waiting, const Query *query, double clock_hz)
+Schedule *schedule_new(Waiting *waiting, const Query *query, double clock_hz,
+                       TurnListener *listener)
 {
     Schedule *self = g_new0(Schedule, 1);
     self->waiting = waiting;
+    self->listener = listener;
     self->from = query->has_range ? query->from * clock_hz : 0;
     self->to = query->has_range ? query->to * clock_hz : INFINITY;
     self->clock_hz = clock_hz;
@@ -103,8 +107,8 @@ static void charge(const Schedule *self, Cpu *cpu)
 {
     double seconds = seconds_since(self, cpu->time);
     cpu->time = self->now;
-    (cpu->depth ? &cpu->handlers[cpu->depth - 1] : &cpu->task)->ran += seconds;
-    if (cpu->depth && cpu->task.subject)
+    (cpu->nesting.depth ? &cpu->handlers[cpu->nesting.depth - 1] : &cpu->task)->ran += seconds;
+    if (cpu->nesting.depth && cpu->task.subject)
         cpu->task.subject->account.figures.interrupted += seconds;
 }
 
@@ -121,12 +125,20 @@ static void change(const Schedule *self, Subject *task, Spent state)
     task->since = self->now;
 }
 
+static void end_turn(const Schedule *self, const Cpu *cpu, const Turn *turn)
+{
+    count(turn->subject, SPENT_RUNNING, turn->ran);
+    if (self->listener)
+        self->listener->turn(self->listener, (guint)(cpu - self->cpus), &turn->subject->account,
+                             (Span){turn->since, self->now});
+}
+
 static void switch_out(const Schedule *self, Cpu *cpu)
 {
     charge(self, cpu);
     Subject *task = cpu->task.subject;
     if (task) {
-        count(task, SPENT_RUNNING, cpu->task.ran);
+        end_turn(self, cpu, &cpu->task);
         change(self, task, task->next);
     }
     cpu->task = (Turn){0};
@@ -141,7 +153,7 @@ static void switch_in(const Schedule *self, Cpu *cpu, Subject *task)
     task->state = SPENT_RUNNING;
     task->next = self->blind ? UNKNOWN : SPENT_READY;
     task->cpu = cpu;
-    cpu->task.subject = task;
+    cpu->task = (Turn){task, self->now};
 }
 
 /* It may have been told to block before we came in, and we did not see it take over. */
@@ -168,30 +180,25 @@ static void tell(const Schedule *self, Subject *task, Spent state)
 static void enter(const Schedule *self, Cpu *cpu, Subject *handler)
 {
     charge(self, cpu);
-    /* One of unknown number can interrupt another such. */
-    gboolean can_nest = handler->account.number == CPU_SOME_INTERRUPT;
-    for (guint i = 0; i < cpu->depth && !can_nest; i++)
-        if (cpu->handlers[i].subject == handler)
-            cpu->depth = i; /* its end was not reported, so its length is not known */
-    if (cpu->depth < MOST_NESTED)
-        cpu->handlers[cpu->depth++] = (Turn){handler};
+    if (nesting_enter(&cpu->nesting, handler->account.number))
+        cpu->handlers[cpu->nesting.depth - 1] = (Turn){handler, self->now};
+    else
+        self->waiting->too_deep++;
 }
 
-static void end_handler(Cpu *cpu)
+static void end_handler(const Schedule *self, Cpu *cpu)
 {
-    const Turn *turn = &cpu->handlers[--cpu->depth];
-    count(turn->subject, SPENT_RUNNING, turn->ran);
+    end_turn(self, cpu, &cpu->handlers[--cpu->nesting.depth]);
 }
 
-/* FreeRTOS reports the end of any handler that may have woken a task, but not its start. */
 static void leave(const Schedule *self, Cpu *cpu, const Subject *handler)
 {
     charge(self, cpu);
-    if (cpu->depth && cpu->handlers[cpu->depth - 1].subject == handler)
-        end_handler(cpu);
-    else if (!cpu->depth && !cpu->knows_depth)
+    if (nesting_ends_with(&cpu->nesting, handler->account.number))
+        end_handler(self, cpu);
+    else if (!cpu->nesting.depth && !cpu->knows_depth)
         cpu->task.ran = 0; /* we came in during this handler */
-    cpu->knows_depth |= !cpu->depth;
+    cpu->knows_depth |= !cpu->nesting.depth;
 }
 
 static void go_blind(Schedule *self, guint core)
@@ -199,8 +206,8 @@ static void go_blind(Schedule *self, guint core)
     Cpu *cpu = &self->cpus[core];
     self->blind |= 1U << core;
     switch_out(self, cpu);
-    while (cpu->depth)
-        end_handler(cpu);
+    while (cpu->nesting.depth)
+        end_handler(self, cpu);
     cpu->knows_depth = FALSE;
     for (guint i = self->listed->len; i-- > 0;) {
         Subject *subject = self->listed->pdata[i];

@@ -1,81 +1,31 @@
-/* Reads recordings for a Schedule: puts the cores' events in one order, and names the rows. */
+/* Reads recordings for a Schedule, and names the rows. */
 #include "profile/waiting.h"
 
 #include <string.h>
 
-#include "profile/merger.h"
-#include "profile/schedule.h"
+#include "profile/switches.h"
 #include "recording/reader.h"
 #include "util/error.h"
 #include "util/text.h"
 
-enum { MOST_QUEUED = 1 << 20 };
-
 typedef struct {
     EventSink sink;
     Waiting *waiting;
-    const Query *query;
     CpuFamily cpu;
-    guint64 clock_hz;
     GHashTable *names; /* by a task's number */
-    Schedule *schedule;
-    gboolean has_switches;
-
-    Merger merger; /* of ScheduleEvents */
-    guint32 next_serial;
-    gboolean has_spoken[SCHEDULE_CORES];
-    guint64 reached[SCHEDULE_CORES];
+    Switches switches;
 } Loader;
-
-static void follow(gpointer loader, gconstpointer event)
-{
-    schedule_follow(((Loader *)loader)->schedule, event);
-}
-
-static void end_every_core(Loader *self)
-{
-    for (guint core = 0; core < SCHEDULE_CORES; core++)
-        if (self->has_spoken[core])
-            merger_add(&self->merger, &(ScheduleEvent){self->reached[core], 0, SCHEDULE_GAP, core});
-}
-
-static void enqueue(Loader *self, const ScheduleEvent *event)
-{
-    if (event->serial != self->next_serial) /* part of the file is damaged */
-        end_every_core(self);
-    self->next_serial = (event->serial + 1) % SCHEDULE_SERIALS;
-    if (event->core >= SCHEDULE_CORES)
-        return;
-    if (!self->has_spoken[event->core])
-        schedule_expect(self->schedule, event->core);
-    self->has_spoken[event->core] = TRUE;
-    self->reached[event->core] = event->time;
-    self->has_switches |= event->kind == SCHEDULE_RUNS || event->kind == SCHEDULE_STILL_RUNS;
-    if (!merger_add(&self->merger, event))
-        return;
-    guint64 settled = event->time - MIN(event->time, SECONDS_TO_APPEAR * self->clock_hz);
-    for (guint core = 0; core < SCHEDULE_CORES; core++)
-        if (self->has_spoken[core])
-            settled = MIN(settled, self->reached[core]);
-    merger_drain(&self->merger, settled);
-}
 
 static gboolean take(EventSink *sink, const Event *event, GError **error)
 {
     (void)error;
     Loader *self = (Loader *)sink;
-    if (event->type == EVENT_SCHEDULE && self->schedule) {
-        enqueue(self, &event->schedule);
-    } else if (event->type == EVENT_TASK) {
+    switches_take(&self->switches, event);
+    if (event->type == EVENT_TASK)
         g_hash_table_insert(self->names, g_memdup2(&event->task.id, sizeof(guint64)),
                             text_printable(event->task.name, -1, ""));
-    } else if (event->type == EVENT_METHOD) {
+    else if (event->type == EVENT_METHOD)
         self->cpu = event->method.cpu;
-    } else if (event->type == EVENT_CLOCK && !event->clock.id && event->clock.hz &&
-               !self->schedule) {
-        self->clock_hz = event->clock.hz;
-        self->schedule = schedule_new(self->waiting, self->query, (double)self->clock_hz);
-    }
     return TRUE;
 }
 
@@ -118,15 +68,14 @@ static gboolean load(Loader *self, const char *path, GHashTable *rows, Gauge *ga
     RecordingHealth health;
     if (!recording_read(path, &self->sink, gauge, &health, error))
         return FALSE;
-    if (!self->has_switches)
+    if (!self->switches.has_switches)
         return fail(error,
                     "--waiting: %s has no task switches.\n"
                     "They come from the agent: give it a `clock`, and have the kernel call its "
                     "hooks, as kernels.md describes. `--by context` needs only samples.",
                     path);
-    end_every_core(self);
-    merger_finish(&self->merger);
-    const GPtrArray *accounts = schedule_accounts(self->schedule);
+    switches_finish(&self->switches);
+    const GPtrArray *accounts = schedule_accounts(self->switches.schedule);
     for (guint i = 0; i < accounts->len; i++)
         add_row(self, accounts->pdata[i], rows);
     g_ptr_array_add(self->waiting->sources, text_printable(path, -1, ""));
@@ -163,14 +112,10 @@ Waiting *waiting_load(char *const *paths, const Query *query, Gauge *gauge, GErr
     for (; *paths; paths++) {
         g_autoptr(GHashTable) names =
             g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-        g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(ScheduleEvent));
-        Loader loader = {{take},
-                         waiting,
-                         query,
-                         .names = names,
-                         .merger = {queue, MOST_QUEUED, follow, &loader}};
+        Loader loader = {{take}, waiting, .names = names};
+        switches_init(&loader.switches, waiting, query, NULL);
         gboolean done = load(&loader, *paths, rows, gauge, error);
-        g_clear_pointer(&loader.schedule, schedule_free);
+        switches_clear(&loader.switches);
         if (!done)
             return NULL;
     }
@@ -179,8 +124,18 @@ Waiting *waiting_load(char *const *paths, const Query *query, Gauge *gauge, GErr
                         g_strdup("the agent dropped events, so the times are too short.\nUse a "
                                  "faster link, poll more often, raise MCUPERF_RING_BYTES, or "
                                  "leave out the hooks of frequent interrupts."));
+    if (waiting->too_deep)
+        g_ptr_array_add(waiting->warnings, waiting_explain_depth());
     g_ptr_array_sort(waiting->rows, compare_rows);
     return g_steal_pointer(&waiting);
+}
+
+char *waiting_explain_depth(void)
+{
+    return g_strdup_printf("interrupts nest more than %d deep, and deeper ones count for the one "
+                           "that they interrupt.\nCheck that each handler that calls the hook for "
+                           "its start also calls that for its end.",
+                           MOST_NESTED);
 }
 
 void waiting_free(Waiting *self)

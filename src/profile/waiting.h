@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *rows; /* tasks and then interrupts, those that ran longest first */
     guint64 switches;
     guint64 dropped, lost_on_link; /* events */
+    guint64 too_deep;              /* handlers that were not followed */
     double seconds;                /* from the first event to the last */
     double left_out;               /* of those, when a core's events were missing */
     GPtrArray *sources, *warnings; /* strings, the former printable */
@@ -32,6 +33,9 @@ typedef struct {
 /* Reads the recordings, whose list ends with NULL, within the range of `query`. Returns NULL on
  * failure, as when one has no switches. */
 Waiting *waiting_load(char *const *paths, const Query *query, Gauge *gauge, GError **error);
+
+/* A warning, for when `too_deep` is not 0. The caller frees it. */
+char *waiting_explain_depth(void);
 
 void waiting_free(Waiting *waiting);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Waiting, waiting_free)

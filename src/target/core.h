@@ -40,6 +40,7 @@ typedef struct {
     const char *register_name;
     const char *instead; /* what would work where the register is not there */
     gboolean has_live_memory;
+    gboolean may_have_swo;
     gboolean sleep_reads_zero; /* as a register does that is not there */
 
     /* Turns the register on, and fills in the core's Places. It is called again after a reset. */
@@ -51,6 +52,9 @@ typedef struct {
     gboolean (*sleeps_at)(const Image *image, guint64 pc);
     /* NULL where that cannot be done safely. */
     gboolean (*resume)(Core *core, GError **error);
+    /* Leaves on, after the run, whatever the core's own counters need besides their unit's switch.
+     * NULL if nothing. */
+    void (*keep_counting)(Core *core);
 } CoreKind;
 
 struct Core {
@@ -72,12 +76,14 @@ struct Core {
 };
 
 extern const CoreKind cortex_m_kind, cortex_a_kind, xtensa_kind, esp_riscv_kind;
-extern const CoreKind served_kinds[CPU_COUNT]; /* for all but Cortex-M behind a GDB server */
+
+/* For all but Cortex-M behind a GDB server. */
+CoreKind served_kind(CpuFamily cpu);
 
 /* Whether the port reaches its debug registers, so that it can be armed. */
 static inline gboolean core_has_registers(const Core *core)
 {
-    return core->kind != &served_kinds[core->kind->cpu];
+    return core->kind->decode_pc != NULL;
 }
 
 static inline Place core_place(const Core *core, guint32 offset)

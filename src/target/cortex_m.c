@@ -70,9 +70,9 @@ static Reading decode_pc(const Core *core, const guint32 *words)
 static CoreStatus decode_status(const Core *core, const guint32 *words)
 {
     (void)core;
-    guint32 control = cortex_m_control(words[0]);
-    return (CoreStatus){(control & DHCSR_HALTED) != 0, (control & DHCSR_ASLEEP) != 0,
-                        (control & DHCSR_WAS_RESET) != 0, !(words[1] & DEMCR_TRCENA)};
+    CoreStatus status = cortex_m_status(cortex_m_control(words[0]));
+    status.is_disarmed = !(words[1] & DEMCR_TRCENA);
+    return status;
 }
 
 /* wfe and wfi, narrow and wide. */
@@ -89,14 +89,21 @@ static gboolean resume(Core *core, GError **error)
            core_write(core, DHCSR, DHCSR_KEY | DHCSR_ENABLE, error);
 }
 
+static void keep_counting(Core *core)
+{
+    changes_keep_set(core->changes, core_place(core, DEMCR), DEMCR_TRCENA);
+}
+
 const CoreKind cortex_m_kind = {
     .cpu = CPU_CORTEX_M,
     .register_name = "DWT_PCSR",
     .instead = "The agent works on any Cortex-M, and so does --method halt.",
     .has_live_memory = TRUE,
+    .may_have_swo = TRUE,
     .arm = arm,
     .decode_pc = decode_pc,
     .decode_status = decode_status,
     .sleeps_at = sleeps_at,
     .resume = resume,
+    .keep_counting = keep_counting,
 };

@@ -30,6 +30,12 @@ static inline guint32 cortex_m_control(guint32 dhcsr)
     return dhcsr == G_MAXUINT32 ? 0 : dhcsr;
 }
 
+static inline CoreStatus cortex_m_status(guint32 control)
+{
+    return (CoreStatus){(control & DHCSR_HALTED) != 0, (control & DHCSR_ASLEEP) != 0,
+                        (control & DHCSR_WAS_RESET) != 0};
+}
+
 /* Whether `cpuid` is that of a Cortex-M. */
 gboolean cortex_m_recognise(guint32 cpuid);
 

@@ -38,7 +38,7 @@ gboolean gdb_connect(Target *self, const TargetRequest *request, GError **error)
         return FALSE;
     self->through = server.name ? g_strdup_printf("%s (%s)", request->source, server.name)
                                 : g_strdup(request->source);
-    target_add_core(self, server.cpu == CPU_CORTEX_M ? &cortex_m_kind : &served_kinds[server.cpu],
-                    (Place){0});
+    self->served = served_kind(server.cpu);
+    target_add_core(self, server.cpu == CPU_CORTEX_M ? &cortex_m_kind : &self->served, (Place){0});
     return TRUE;
 }

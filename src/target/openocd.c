@@ -45,7 +45,7 @@ static Type type_named(const char *name)
     for (guint i = 0; i < G_N_ELEMENTS(types); i++)
         if (strcmp(name, types[i].name) == 0)
             return types[i].type;
-    const Chip *chip = chip_named(name); /* Espressif's chips each have a type of their own */
+    const Chip *chip = chip_named(name, NULL); /* Espressif's chips each have a type of their own */
     return !chip || !chip->taps ? TYPE_OTHER : chip->cpu == CPU_XTENSA ? TYPE_XTENSA : TYPE_RISCV;
 }
 
@@ -195,7 +195,7 @@ static gboolean connect_xtensa(Target *self, const TargetRequest *request, const
                                GError **error)
 {
     const Listed *first = first_of(all, TYPE_XTENSA);
-    self->chip = chip_named(first->type_name);
+    self->chip = chip_named(first->type_name, NULL);
     if (!check_expected(self, request, error) || !check_strap(self, first, error))
         return FALSE;
     for (guint i = 0; i < all->len; i++) {
@@ -221,7 +221,7 @@ static gboolean identify_riscv(Target *self, const TargetRequest *request, const
         return FALSE;
     self->chip = request->chip && request->chip->cpu == CPU_RISCV ? request->chip : NULL;
     for (const Chip *chip = chips; chip->name; chip++)
-        self->chip = chip->cpu == CPU_RISCV && chip->id == id ? chip : self->chip;
+        self->chip = chip->taps && chip->cpu == CPU_RISCV && chip->id == id ? chip : self->chip;
     if (!self->chip)
         return fail(error,
                     "the RISC-V chip of %s, with the ID 0x%08x, has no PC register that mcuperf "
@@ -251,10 +251,20 @@ static gboolean connect_riscv(Target *self, const TargetRequest *request, const 
     return TRUE;
 }
 
+static gboolean can_speed_up(const Core *core)
+{
+    return core->kind == &cortex_m_kind;
+}
+
+gboolean target_offers_fast(const Target *self)
+{
+    return self->is_openocd && can_speed_up(&g_array_index(self->cores, Core, 0));
+}
+
 /* A core that cannot be armed is left as it is, and will not be sampled. */
 static gboolean speed_up_core(Target *self, Core core, GError **error)
 {
-    if (core.kind != &cortex_m_kind)
+    if (!can_speed_up(&core))
         return fail(error, "--fast is for Cortex-M only.\nLeave it out.");
     if (!core.kind->arm(&core, NULL))
         return TRUE;
@@ -305,6 +315,7 @@ gboolean openocd_connect(Target *self, const TargetRequest *request, GError **er
     if (!tcl)
         return FALSE;
     self->through = g_strdup(tcl_name(tcl));
+    self->is_openocd = TRUE;
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(listed_free);
     if (!list_targets(tcl, all, error) || !check_usable(tcl, all, error)) {
         tcl_close(tcl, NULL);

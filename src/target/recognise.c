@@ -9,7 +9,7 @@ gboolean target_recognise(const Target *self, const Chip **chip, GError **error)
 {
     const Core *core = &g_array_index(self->cores, Core, 0);
     const char *built_for = self->images->memory->esp_chip;
-    *chip = self->chip || !built_for ? self->chip : chip_named(built_for);
+    *chip = self->chip || !built_for ? self->chip : chip_named(built_for, NULL);
     if (*chip && !self->chip && (*chip)->cpu != core->kind->cpu)
         *chip = NULL;
     if (*chip || self->probe || core->kind->cpu != CPU_CORTEX_M)

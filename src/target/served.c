@@ -10,9 +10,7 @@ static gboolean arm(Core *core, GError **error)
                 cpu_name(core->kind->cpu));
 }
 
-const CoreKind served_kinds[CPU_COUNT] = {
-    [CPU_UNKNOWN] = {CPU_UNKNOWN, .has_live_memory = TRUE, .arm = arm},
-    [CPU_CORTEX_A] = {CPU_CORTEX_A, .has_live_memory = TRUE, .arm = arm},
-    [CPU_XTENSA] = {CPU_XTENSA, .has_live_memory = TRUE, .arm = arm},
-    [CPU_RISCV] = {CPU_RISCV, .has_live_memory = TRUE, .arm = arm},
-};
+CoreKind served_kind(CpuFamily cpu)
+{
+    return (CoreKind){cpu, .has_live_memory = TRUE, .arm = arm};
+}

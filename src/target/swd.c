@@ -57,7 +57,7 @@ gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attach
     self->port = &adi->port;
     self->swo = dap_swo_new(self->probe);
     for (const Chip *chip = chips; chip->name; chip++)
-        self->chip = !chip->taps && chip->id == adi->target_id ? chip : self->chip;
+        self->chip = chip->cores && !chip->taps && chip->id == adi->target_id ? chip : self->chip;
     const Chip *expected = expected_chip(request);
     if (expected && expected->taps)
         return fail(error,

@@ -8,7 +8,7 @@ enum { USUAL_SWD_HZ = 10000000, SLOWEST_HZ = 100000 };
 const Chip *expected_chip(const TargetRequest *request)
 {
     const char *built_for = request->images->memory->esp_chip;
-    return request->chip ? request->chip : built_for ? chip_named(built_for) : NULL;
+    return request->chip ? request->chip : built_for ? chip_named(built_for, NULL) : NULL;
 }
 
 void target_add_core(Target *self, const CoreKind *kind, Place base)
@@ -115,6 +115,16 @@ gboolean source_is_target(const char *source)
            source_has_kind(source, "gdb");
 }
 
+/* For a chip that a probe needs no entry for, its family is all that --chip says. */
+static gboolean check_family(const Target *self, CpuFamily cpu, GError **error)
+{
+    for (guint i = 0; i < self->cores->len; i++)
+        if (g_array_index(self->cores, Core, i).kind->cpu == cpu)
+            return TRUE;
+    return fail(error, "%s has no %s core, as the chip that --chip names has.\nIt has %s.",
+                self->through, cpu_name(cpu), target_name(self));
+}
+
 Target *target_open(const TargetRequest *request, GError **error)
 {
     g_autoptr(Target) self = g_new0(Target, 1);
@@ -124,6 +134,8 @@ Target *target_open(const TargetRequest *request, GError **error)
     if (!(source_has_kind(request->source, "openocd") ? openocd_connect
           : source_has_kind(request->source, "gdb")   ? gdb_connect
                                                       : probe_connect)(self, request, error))
+        return NULL;
+    if (request->cpu && !check_family(self, request->cpu, error))
         return NULL;
     if (request->flash_voltage && !(self->chip && self->chip->tdi_sets_flash_voltage)) {
         (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.",

@@ -10,7 +10,8 @@ typedef enum { FLASH_VOLTAGE_UNKNOWN, FLASH_AT_3V3, FLASH_AT_1V8 } FlashVoltage;
 
 typedef struct {
     const char *source; /* NULL for the one probe that is plugged in */
-    const Chip *chip;   /* as the user named it, or NULL */
+    const Chip *chip;   /* as the user named it, if it has `cores`; or NULL */
+    CpuFamily cpu;      /* of any chip that the user named, or CPU_UNKNOWN */
     const Images *images;
     guint32 clock_hz; /* 0 for the fastest of the usual ones that works */
     FlashVoltage flash_voltage;
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     char *through; /* the name of the probe or the server */
     Probe *probe;  /* NULL for a server */
+    gboolean is_openocd;
     DebugPort *port;
     Changes *changes;
     const Chip *chip;    /* NULL for an Arm chip that needs no entry */
@@ -31,6 +33,7 @@ typedef struct {
     Transcript *transcript;
     const Images *images; /* those of the request */
     GArray *cores;        /* Core; none is armed yet */
+    CoreKind served;      /* of a core that only a GDB server reaches */
 } Target;
 
 /* Whether `source` names a probe or a debug server. */
@@ -56,6 +59,9 @@ gboolean target_check_running(Target *target, gboolean resume, gboolean *was_hal
 
 /* Fails, and says what else would work, unless memory can be read while the core runs. */
 gboolean target_check_live(const Target *target, GError **error);
+
+/* Whether a request with `fast` would work. */
+gboolean target_offers_fast(const Target *target);
 
 /* Such as "rp2040" or "Cortex-M". */
 const char *target_name(const Target *target);

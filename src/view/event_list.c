@@ -175,7 +175,7 @@ static void write_rows(GString *out, const EventList *list, const GArray *rows,
 
 static void write_verdict(GString *out, const EventList *list, const GArray *rows)
 {
-    const char *title = chip_kind_of(list->inventory)->title;
+    const char *title = chip_of_inventory(list->inventory)->title;
     g_string_append_c(out, g_ascii_toupper(*title));
     g_string_append(out, title + 1);
     if (list->is_live)
@@ -291,13 +291,13 @@ void event_list_write_json(const EventList *list, GString *out)
         json_array_append_new(cannot,
                               json_pack("{ss ss}", "event", lack->event, "why_not", lack->why));
     }
-    json_write(out, json_pack("{ss? so so so}", "chip", chip_kind_of(list->inventory)->name,
+    json_write(out, json_pack("{ss? so so so}", "chip", chip_of_inventory(list->inventory)->name,
                               "units", units, "events", events, "cannot", cannot));
 }
 
 void event_list_write_chips(GString *out)
 {
-    for (const ChipKind *chip = chip_kinds; chip->name; chip++)
+    for (const Chip *chip = chips; chip->name; chip++)
         if (chip->pattern)
             g_string_append_printf(out, "%-13s %s\n", chip->name, chip->title);
     g_string_append(out, "\nPart numbers such as STM32F407, nRF52840 or TMS320F28035 work too.\n");

@@ -37,24 +37,24 @@ static gboolean find(Unit *unit, GError **error)
     return TRUE;
 }
 
-#define BANK(name, chip_name, hz)                                                                  \
+#define BANK(name, hz)                                                                             \
     {                                                                                              \
-        MCUPERF_UNIT_##name, .chip = (chip_name), (hz), RP2_IDLE,                                  \
+        MCUPERF_UNIT_##name, .is_shared = TRUE, (hz), RP2_IDLE,                                    \
                              &(const mcuperf_bank_t)name##_BANK, find                              \
     }
 
 /* clang-format off */
 const UnitDriver bank_drivers[] = {
-    BANK(RP2040_XIP, "rp2040", RP2_HZ),
-    BANK(RP2040_BUS, "rp2040", RP2_HZ),
-    BANK(RP2350_XIP, "rp2350", RP2_HZ),
-    BANK(RP2350_BUS, "rp2350", RP2_HZ),
-    BANK(ESP32S2_CACHE, "esp32s2", ESP_HZ),
-    BANK(ESP32S3_CACHE, "esp32s3", ESP_HZ),
-    BANK(ESP32C3_CACHE, "esp32c3", ESP_HZ),
-    BANK(ESP32C5_CACHE, "esp32c5", ESP_HZ),
-    BANK(ESP32C6_CACHE, "esp32c6", ESP_HZ),
-    BANK(ESP32P4_CACHE, "esp32p4", ESP_HZ),
+    BANK(RP2040_XIP, RP2_HZ),
+    BANK(RP2040_BUS, RP2_HZ),
+    BANK(RP2350_XIP, RP2_HZ),
+    BANK(RP2350_BUS, RP2_HZ),
+    BANK(ESP32S2_CACHE, ESP_HZ),
+    BANK(ESP32S3_CACHE, ESP_HZ),
+    BANK(ESP32C3_CACHE, ESP_HZ),
+    BANK(ESP32C5_CACHE, ESP_HZ),
+    BANK(ESP32C6_CACHE, ESP_HZ),
+    BANK(ESP32P4_CACHE, ESP_HZ),
     {0},
 };
 /* clang-format on */

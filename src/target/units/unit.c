@@ -5,8 +5,8 @@ static const UnitDriver *const core_drivers[] = {&dwt_driver, &armv8m_pmu_driver
 
 static gboolean fits(const UnitDriver *driver, const Core *core, const Chip *chip)
 {
-    if (driver->chip)
-        return chip && chip == chip_named(driver->chip) && core->kind->has_live_memory;
+    if (driver->is_shared)
+        return chip && chip_has_unit(chip, driver->id) && core->kind->has_live_memory;
     return driver->cpu == core->kind->cpu && core_has_registers(core);
 }
 

@@ -25,9 +25,9 @@ typedef struct Unit Unit;
 typedef struct {
     guint id; /* MCUPERF_UNIT_... */
     CpuFamily cpu;
-    const char *chip; /* or NULL. A chip's unit is on its bus, and the cores share it */
-    double most_hz;   /* no event comes more often */
-    guint32 idle;     /* in a `select` after a reset */
+    gboolean is_shared; /* it is on the chip's bus, and not a core's own */
+    double most_hz;     /* no event comes more often */
+    guint32 idle;       /* in a `select` after a reset */
     const void *layout;
 
     /* Adds the counters that may be used, if the unit is there. It only reads. */

@@ -1,58 +1,15 @@
 /* Reads ELF files, as the System V gABI and "ELF for the Arm Architecture" define them. */
+#include "image/format/elf_file.h"
 #include "image/format/formats.h"
 #include "util/error.h"
 
-enum { CLASS_32 = 1, CLASS_64 = 2, DATA_LITTLE_ENDIAN = 1, DATA_BIG_ENDIAN = 2, IDENT_BYTES = 16 };
 enum { TYPE_RELOCATABLE = 1, TYPE_SHARED = 3, TYPE_CORE = 4, SEGMENT_LOAD = 1 };
-enum { SECTION_SYMBOLS = 2, SECTION_NO_BYTES = 8, SECTION_DYNAMIC_SYMBOLS = 11 };
+enum { SECTION_NO_BYTES = 8, SECTION_DYNAMIC_SYMBOLS = 11 };
 enum { SECTION_LARGE_INDEXES = 18 };
-enum { INDEX_RESERVED = 0xFF00, INDEX_ABSOLUTE = 0xFFF1, INDEX_ELSEWHERE = 0xFFFF };
-enum { FLAG_ALLOC = 0x2, FLAG_EXECUTE = 0x4, FLAG_TLS = 0x400, FLAG_COMPRESSED = 0x800 };
+enum { INDEX_RESERVED = 0xFF00, INDEX_ABSOLUTE = 0xFFF1 };
+enum { FLAG_ALLOC = 0x2, FLAG_TLS = 0x400, FLAG_COMPRESSED = 0x800 };
 enum { COMPRESSED_WITH_ZLIB = 1, COMPRESSED_WITH_ZSTD = 2 };
-enum { TYPE_NONE = 0, TYPE_OBJECT = 1, TYPE_FUNCTION = 2, TYPE_INDIRECT_FUNCTION = 10 };
-enum { BIND_LOCAL = 0, BIND_WEAK = 2 };
-
-typedef struct {
-    guint64 offset, size, count;
-} Table;
-
-typedef struct {
-    guint64 name, type, flags, address, offset, size, link;
-} SectionHeader;
-
-typedef struct {
-    Object *object;
-    Cursor file;
-    guint word; /* bytes in an address or an offset */
-    Table segments, sections;
-} Elf;
-
-static Cursor entry_of(const Elf *elf, const Table *table, guint64 index)
-{
-    return cursor_slice(elf->file, table->offset + index * table->size, table->size);
-}
-
-static gboolean read_section_header(const Elf *elf, guint64 index, SectionHeader *header)
-{
-    Cursor in = entry_of(elf, &elf->sections, index);
-    header->name = cursor_fixed(&in, 4);
-    header->type = cursor_fixed(&in, 4);
-    header->flags = cursor_fixed(&in, elf->word);
-    header->address = cursor_fixed(&in, elf->word);
-    header->offset = cursor_fixed(&in, elf->word);
-    header->size = cursor_fixed(&in, elf->word);
-    header->link = cursor_fixed(&in, 4);
-    return !in.overrun && index < elf->sections.count;
-}
-
-/* Is overrun if there is no such section, or it is not all in the file. */
-static Cursor section_bytes(const Elf *elf, guint64 index)
-{
-    SectionHeader header;
-    if (!read_section_header(elf, index, &header))
-        return (Cursor){.overrun = TRUE};
-    return cursor_slice(elf->file, header.offset, header.size);
-}
+enum { TYPE_NONE = 0, TYPE_OBJECT = 1, TYPE_INDIRECT_FUNCTION = 10 };
 
 static const char *string_at(Cursor strings, guint64 offset)
 {
@@ -60,41 +17,29 @@ static const char *string_at(Cursor strings, guint64 offset)
     return text ? text : "";
 }
 
-typedef struct {
-    guint64 offset, address, load_address, size;
-} Segment;
-
-/* Returns FALSE unless it is one that is loaded. */
-static gboolean read_segment(const Elf *elf, guint64 index, Segment *segment)
+static gboolean is_loaded(const ElfFile *elf, guint64 segment)
 {
-    Cursor in = entry_of(elf, &elf->segments, index);
-    guint64 type = cursor_fixed(&in, 4);
-    cursor_take(&in, elf->word - 4); /* ELF64 has its flags here */
-    segment->offset = cursor_fixed(&in, elf->word);
-    segment->address = cursor_fixed(&in, elf->word);
-    segment->load_address = cursor_fixed(&in, elf->word);
-    cursor_take(&in, elf->word);
-    segment->size = cursor_fixed(&in, elf->word) / elf->object->unit_bytes;
-    return type == SEGMENT_LOAD && !in.overrun;
+    return elf_get(elf, segment, P_TYPE) == SEGMENT_LOAD;
 }
 
-static guint64 load_address_of(const Elf *elf, const SectionHeader *section)
+static guint64 load_address_of(const Object *object, const ElfFile *elf, guint64 section)
 {
-    guint64 found = section->address;
-    for (guint64 i = 0; i < elf->segments.count; i++) {
-        Segment segment;
-        if (!read_segment(elf, i, &segment) || section->address - segment.address >= segment.size)
+    guint64 address = elf_get(elf, section, SH_ADDR);
+    guint64 found = address;
+    for (guint64 i = 0, segment = 0; (segment = elf_segment(elf, i)); i++) {
+        guint64 into = address - elf_get(elf, segment, P_VADDR);
+        if (!is_loaded(elf, segment) || into >= elf_get(elf, segment, P_MEMSZ) / object->unit_bytes)
             continue;
-        guint64 into = section->address - segment.address;
-        found = segment.load_address + into;
+        found = elf_get(elf, segment, P_PADDR) + into;
         /* Overlays share their addresses, but not their places in the file. */
-        if (segment.offset + into * elf->object->unit_bytes == section->offset)
+        if (elf_get(elf, segment, P_OFFSET) + into * object->unit_bytes ==
+            elf_get(elf, section, SH_OFFSET))
             break;
     }
     return found;
 }
 
-static void read_packing(const Elf *elf, guint64 flags, Section *section)
+static void read_packing(Object *object, const ElfFile *elf, guint64 flags, Section *section)
 {
     Cursor *in = &section->bytes;
     if (flags & FLAG_COMPRESSED) {
@@ -110,32 +55,35 @@ static void read_packing(const Elf *elf, guint64 flags, Section *section)
         size.big_endian = TRUE;
         section->unpacked_size = cursor_fixed(&size, 8);
         section->packing = PACKED_ZLIB;
-        char *name = g_string_chunk_insert(elf->object->strings, section->name + 1);
+        char *name = g_string_chunk_insert(object->strings, section->name + 1);
         name[0] = '.';
         section->name = name;
     }
 }
 
-static gboolean read_sections(const Elf *elf, guint64 names_index)
+static gboolean read_sections(Object *object, const ElfFile *elf)
 {
-    Cursor names = section_bytes(elf, names_index);
-    for (guint64 i = 0; i < elf->sections.count; i++) {
-        SectionHeader header;
-        if (names.overrun || !read_section_header(elf, i, &header))
+    Cursor names = elf_section_bytes(elf, elf_section(elf, elf->names));
+    for (guint64 i = 0; i < elf->section_count; i++) {
+        guint64 header = elf_section(elf, i);
+        if (names.overrun || !header)
             return FALSE;
-        Section section = {.start = header.address,
-                           .end = header.address + header.size / elf->object->unit_bytes,
-                           .name = string_at(names, header.name),
-                           .loaded = (header.flags & (FLAG_ALLOC | FLAG_TLS)) == FLAG_ALLOC,
-                           .holds_code = (header.flags & FLAG_EXECUTE) != 0};
-        section.load_address = section.loaded ? load_address_of(elf, &header) : section.start;
-        if (header.type != SECTION_NO_BYTES && header.size && i > 0) {
-            section.bytes = section_bytes(elf, i);
+        guint64 start = elf_get(elf, header, SH_ADDR);
+        guint64 size = elf_get(elf, header, SH_SIZE);
+        guint64 flags = elf_get(elf, header, SH_FLAGS);
+        Section section = {.start = start,
+                           .end = start + size / object->unit_bytes,
+                           .name = string_at(names, elf_get(elf, header, SH_NAME)),
+                           .loaded = (flags & (FLAG_ALLOC | FLAG_TLS)) == FLAG_ALLOC,
+                           .holds_code = (flags & FLAG_EXECUTE) != 0};
+        section.load_address = section.loaded ? load_address_of(object, elf, header) : start;
+        if (elf_get(elf, header, SH_TYPE) != SECTION_NO_BYTES && size && i > 0) {
+            section.bytes = elf_section_bytes(elf, header);
             if (section.bytes.overrun)
                 return FALSE;
-            read_packing(elf, header.flags, &section);
+            read_packing(object, elf, flags, &section);
         }
-        g_array_append_val(elf->object->sections, section);
+        g_array_append_val(object->sections, section);
     }
     return TRUE;
 }
@@ -147,39 +95,32 @@ static guint64 code_address(const Object *object, guint64 value)
                                                                              : value;
 }
 
-static void read_symbol(const Elf *elf, Cursor *in, Cursor names, guint64 large_index)
+static void read_symbol(Object *object, const ElfFile *elf, guint64 at, Cursor names,
+                        guint64 large_index)
 {
-    RawSymbol symbol = {.name = string_at(names, cursor_fixed(in, 4))};
-    if (elf->word == 4) {
-        symbol.address = cursor_fixed(in, 4);
-        symbol.size = cursor_fixed(in, 4);
-    }
-    guint info = (guint)cursor_fixed(in, 1);
-    cursor_take(in, 1);
-    guint64 index = cursor_fixed(in, 2);
-    if (elf->word == 8) {
-        symbol.address = cursor_fixed(in, 8);
-        symbol.size = cursor_fixed(in, 8);
-    }
-    guint type = (info & 0xF) == TYPE_INDIRECT_FUNCTION ? TYPE_FUNCTION : info & 0xF;
-    if (in->overrun || type > TYPE_FUNCTION || !symbol.name[0])
+    guint info = (guint)elf_get(elf, at, ST_INFO);
+    guint type = (info & TYPE_BITS) == TYPE_INDIRECT_FUNCTION ? TYPE_FUNCTION : info & TYPE_BITS;
+    RawSymbol symbol = {elf_get(elf, at, ST_VALUE), elf_get(elf, at, ST_SIZE),
+                        string_at(names, elf_get(elf, at, ST_NAME))};
+    if (type > TYPE_FUNCTION || !symbol.name[0])
         return;
     const char *version = strchr(symbol.name + 1, '@'); /* as in memcpy@@GLIBC_2.14 */
     if (version && type == TYPE_FUNCTION)
         symbol.name =
-            g_string_chunk_insert_len(elf->object->strings, symbol.name, version - symbol.name);
-    symbol.binding = info >> 4 == BIND_LOCAL  ? BINDING_LOCAL
-                     : info >> 4 == BIND_WEAK ? BINDING_WEAK
-                                              : BINDING_GLOBAL;
+            g_string_chunk_insert_len(object->strings, symbol.name, version - symbol.name);
+    symbol.binding = info >> BIND_SHIFT == BIND_LOCAL  ? BINDING_LOCAL
+                     : info >> BIND_SHIFT == BIND_WEAK ? BINDING_WEAK
+                                                       : BINDING_GLOBAL;
     symbol.kind = type == TYPE_FUNCTION ? SYMBOL_FUNCTION
                   : type == TYPE_OBJECT ? SYMBOL_DATA
                                         : SYMBOL_UNTYPED;
-    if (type == TYPE_FUNCTION && elf->object->machine == MACHINE_ARM)
+    if (type == TYPE_FUNCTION && object->machine == MACHINE_ARM)
         symbol.instruction_set = symbol.address & 1 ? 't' : 'a';
     if (type == TYPE_FUNCTION)
-        symbol.address = code_address(elf->object, symbol.address);
+        symbol.address = code_address(object, symbol.address);
 
-    GArray *sections = elf->object->sections;
+    GArray *sections = object->sections;
+    guint64 index = elf_get(elf, at, ST_SHNDX);
     if (index == INDEX_ABSOLUTE) {
         symbol.kind = SYMBOL_ABSOLUTE;
     } else {
@@ -190,30 +131,21 @@ static void read_symbol(const Elf *elf, Cursor *in, Cursor names, guint64 large_
         /* A function can be put in .data, to be copied to RAM with it. */
         g_array_index(sections, Section, index).holds_code |= type == TYPE_FUNCTION;
     }
-    g_array_append_val(elf->object->symbols, symbol);
+    g_array_append_val(object->symbols, symbol);
 }
 
-/* Returns 0, which is no section's index, if there is none. */
-static guint64 find_section(const Elf *elf, guint64 type, SectionHeader *header)
+static gboolean read_symbols(Object *object, const ElfFile *elf)
 {
-    for (guint64 i = 1; read_section_header(elf, i, header); i++)
-        if (header->type == type)
-            return i;
-    return 0;
-}
-
-static gboolean read_symbols(const Elf *elf)
-{
-    SectionHeader header;
-    guint64 index = find_section(elf, SECTION_LARGE_INDEXES, &header);
-    Cursor large_indexes = index ? section_bytes(elf, index) : (Cursor){0};
-    index = find_section(elf, SECTION_SYMBOLS, &header);
-    index = index ? index : find_section(elf, SECTION_DYNAMIC_SYMBOLS, &header);
-    if (!index)
+    Cursor large_indexes = elf_section_bytes(elf, elf_find_section(elf, SECTION_LARGE_INDEXES));
+    guint64 table = elf_find_section(elf, SECTION_SYMBOLS);
+    table = table ? table : elf_find_section(elf, SECTION_DYNAMIC_SYMBOLS);
+    if (!table)
         return TRUE;
-    Cursor names = section_bytes(elf, header.link);
-    for (Cursor in = section_bytes(elf, index); cursor_left(&in);)
-        read_symbol(elf, &in, names, cursor_fixed(&large_indexes, 4));
+    Cursor names = elf_section_bytes(elf, elf_section(elf, elf_get(elf, table, SH_LINK)));
+    Cursor all = elf_section_bytes(elf, table);
+    guint64 at = elf_get(elf, table, SH_OFFSET);
+    for (; cursor_take(&all, elf->symbol_bytes); at += elf->symbol_bytes)
+        read_symbol(object, elf, at, names, cursor_fixed(&large_indexes, 4));
     return !names.overrun;
 }
 
@@ -238,75 +170,37 @@ static gboolean keep_only_the_code(Object *object, GError **error)
 }
 
 /* A shared object is placed by its first segment, which starts before any section. */
-static guint64 first_segment_address(const Elf *elf)
+static guint64 first_segment_address(const ElfFile *elf)
 {
-    Segment segment;
-    for (guint64 i = 0; i < elf->segments.count; i++)
-        if (read_segment(elf, i, &segment))
-            return segment.address;
+    for (guint64 i = 0, segment = 0; (segment = elf_segment(elf, i)); i++)
+        if (is_loaded(elf, segment))
+            return elf_get(elf, segment, P_VADDR);
     return NO_ADDRESS;
-}
-
-gboolean elf_recognise(Cursor file)
-{
-    const guint8 *magic = cursor_take(&file, 4);
-    return magic && memcmp(magic, "\177ELF", 4) == 0;
-}
-
-/* Gives the file's type, and the index of the section that has the sections' names. */
-static gboolean read_header(Elf *elf, guint64 *type, guint64 *names_index)
-{
-    Object *object = elf->object;
-    Cursor in = elf->file;
-    const guint8 *ident = cursor_take(&in, IDENT_BYTES);
-    if (!ident || (ident[4] != CLASS_32 && ident[4] != CLASS_64) ||
-        (ident[5] != DATA_LITTLE_ENDIAN && ident[5] != DATA_BIG_ENDIAN))
-        return FALSE;
-    elf->word = object->address_bytes = ident[4] == CLASS_64 ? 8 : 4;
-    in.big_endian = elf->file.big_endian = object->big_endian = ident[5] == DATA_BIG_ENDIAN;
-    *type = cursor_fixed(&in, 2);
-    object->machine = (Machine)cursor_fixed(&in, 2);
-    object->unit_bytes = object->machine == MACHINE_C28X ? 2 : 1;
-    cursor_take(&in, 4);
-    object->entry = code_address(object, cursor_fixed(&in, elf->word));
-    elf->segments.offset = cursor_fixed(&in, elf->word);
-    elf->sections.offset = cursor_fixed(&in, elf->word);
-    cursor_take(&in, 6);
-    elf->segments.size = cursor_fixed(&in, 2);
-    elf->segments.count = cursor_fixed(&in, 2);
-    elf->sections.size = cursor_fixed(&in, 2);
-    elf->sections.count = cursor_fixed(&in, 2);
-    *names_index = cursor_fixed(&in, 2);
-
-    /* Numbers too large for the header are in section 0. */
-    SectionHeader first;
-    read_section_header(elf, 0, &first);
-    if (elf->sections.count == 0 && elf->sections.offset)
-        elf->sections.count = first.size;
-    if (*names_index == INDEX_ELSEWHERE)
-        *names_index = first.link;
-    return !in.overrun;
 }
 
 gboolean elf_read(Object *object, Cursor file, GError **error)
 {
-    Elf elf = {object, file};
-    guint64 type = 0;
-    guint64 names_index = 0;
-    if (!read_header(&elf, &type, &names_index))
+    ElfFile elf;
+    if (!elf_file_open(&elf, file))
         return fail_as_damaged(object, "its ELF header is not whole", error);
+    object->address_bytes = elf.word;
+    object->big_endian = elf.file.big_endian;
+    object->machine = (Machine)elf_get(&elf, 0, E_MACHINE);
+    object->unit_bytes = object->machine == MACHINE_C28X ? 2 : 1;
+    object->entry = code_address(object, elf_get(&elf, 0, E_ENTRY));
+    guint64 type = elf_get(&elf, 0, E_TYPE);
     if (type == TYPE_CORE)
         return fail(error, "%s is a core dump.\nPass the firmware that it came from.",
                     object->path);
     if (type == TYPE_RELOCATABLE && !object->placement.is_set)
         return fail_as_unlinked(object, error);
-    if (!read_sections(&elf, names_index))
+    if (!read_sections(object, &elf))
         return fail_as_damaged(object, "its sections are not all in the file", error);
     if (type == TYPE_RELOCATABLE && !keep_only_the_code(object, error))
         return FALSE;
     if (type == TYPE_SHARED)
         object->base = first_segment_address(&elf);
-    if (!read_symbols(&elf))
+    if (!read_symbols(object, &elf))
         return fail_as_damaged(object, "the names of its symbols are not in the file", error);
 
     gboolean is_stripped = object->symbols->len == 0;

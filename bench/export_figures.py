@@ -1,10 +1,10 @@
 """Times `mcuperf export` on long recordings, and weighs its memory."""
 
-import subprocess
 from pathlib import Path
 from typing import Iterator, Mapping
 
 from emulator import mcuperf_path
+from usage import usage_of
 from view_figures import SAMPLES, long_recording
 
 FORMATS = ["callgrind", "csv", "folded", "gmon", "perfetto", "pprof", "speedscope"]
@@ -17,12 +17,9 @@ def headings(runs: Mapping[str, Path]) -> list[str]:
 def measure(kind: str, recording: Path) -> tuple[float, float]:
     """Seconds to write a file, and MiB."""
     output = recording.with_name("exported")
-    result = subprocess.run(["/usr/bin/time", "-f", "%e %M", mcuperf_path(), "export", "--format",
-                             kind, "-i", recording, "-o", output], check=True, capture_output=True,
-                            text=True)
+    usage = usage_of(mcuperf_path(), "export", "--format", kind, "-i", recording, "-o", output)
     output.unlink()
-    seconds, kilobytes = result.stderr.split()[-2:]
-    return float(seconds), int(kilobytes) / 1024
+    return usage.seconds, usage.kilobytes / 1024
 
 
 def rows(runs: Mapping[str, Path]) -> Iterator[list[str]]:

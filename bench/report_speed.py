@@ -4,12 +4,12 @@ import os
 import random
 import re
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import judge
 from emulator import mcuperf_path, output_of
+from usage import usage_of
 
 PERF_SECONDS = 12
 
@@ -26,14 +26,8 @@ class Timing:
 
 
 def best_of_five(samples: int, *command: object) -> Timing:
-    """GNU time's own small process starts the command, so none of our memory counts as its."""
-    timings = []
-    for _ in range(5):
-        start = time.perf_counter()
-        result = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], check=True,
-                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-        timings.append(Timing(samples, time.perf_counter() - start, int(result.stderr.split()[-1])))
-    return min(timings, key=lambda timing: timing.seconds)
+    best = min(usage_of(*command) for _ in range(5))
+    return Timing(samples, best.seconds, best.kilobytes)
 
 
 def time_mcuperf(run: Path, samples: int) -> Timing:

@@ -2,12 +2,12 @@
 
 import random
 import shlex
-import subprocess
 from pathlib import Path
 from typing import Callable, Iterator
 
 import judge
 from emulator import mcuperf_path, output_of
+from usage import usage_of
 
 HEADINGS = ["Input, and its usual size", "Command", "Usual", "Ten times"]
 LONG_HEADINGS = ["Samples", "record", "Recording", "report", "timeline"]
@@ -17,11 +17,8 @@ VIEWS = ["report", "report --tree", "view -o page.html", "diff mcuperf.data mcup
 
 def measure(out: Path, command: str) -> str:
     """The processor's time, and the peak of resident memory."""
-    result = subprocess.run(["/usr/bin/time", "-f", "%U %S %M", mcuperf_path(),
-                             *shlex.split(command)], cwd=out, check=True, text=True,
-                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    user, system, kilobytes = map(float, result.stderr.split()[-3:])
-    return f"{user + system:.2f} s, {kilobytes / 1024:.0f} MiB"
+    usage = usage_of(mcuperf_path(), *shlex.split(command), cwd=out)
+    return f"{usage.processor_seconds:.2f} s, {usage.kilobytes / 1024:.0f} MiB"
 
 
 def stacks(out: Path, count: int) -> str:

@@ -19,7 +19,7 @@ all:
 	$(call build,build,all)
 
 install: all
-	cmake --install build --prefix "$(PREFIX)"
+	cmake --install build --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 package: all
 	@scripts/install-packages package

@@ -1,6 +1,6 @@
 # What is installed beside the programs, and the Debian package of it all.
 set(data ${CMAKE_INSTALL_DATADIR})
-install(DIRECTORY agent examples zephyr DESTINATION ${data}/mcuperf PATTERN demo EXCLUDE)
+install(DIRECTORY agent boards examples zephyr DESTINATION ${data}/mcuperf PATTERN demo EXCLUDE)
 install(PROGRAMS scripts/amalgamate DESTINATION ${data}/mcuperf/scripts)
 install(FILES CMakeLists.txt LICENSE DESTINATION ${data}/mcuperf)
 install(FILES packaging/60-mcuperf.rules DESTINATION lib/udev/rules.d)
@@ -9,7 +9,15 @@ foreach(folder site-functions vendor-completions) # where Debian looks under /us
   install(FILES packaging/mcuperf.zsh DESTINATION ${data}/zsh/${folder} RENAME _mcuperf)
 endforeach()
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The manual's links lead to these.
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES tests/probe_sim/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests/probe_sim)
+file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_DOCDIR} ${CMAKE_INSTALL_FULL_DATADIR}/mcuperf)
+file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/links)
+foreach(folder agent boards examples)
+  file(CREATE_LINK ${to_data}/${folder} ${CMAKE_BINARY_DIR}/links/${folder} SYMBOLIC)
+  install(FILES ${CMAKE_BINARY_DIR}/links/${folder} DESTINATION ${CMAKE_INSTALL_DOCDIR})
+endforeach()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 find_program(HELP2MAN help2man)
@@ -30,5 +38,6 @@ string(JOIN "\n" CPACK_DEBIAN_PACKAGE_DESCRIPTION
        "probe or a small agent, and from embedded Linux through ssh.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "binutils-multiarch, openocd, openssh-client, python3")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3) # for scripts/amalgamate
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "binutils-multiarch, openocd, openssh-client")
 include(CPack)

@@ -1,5 +1,6 @@
 """Ways to run mcuperf and to read what it wrote."""
 
+import functools
 import json
 import subprocess
 import time
@@ -12,6 +13,11 @@ MCUPERF = emulator.mcuperf_path()
 AGENT_ROOTS = {"TIMER_IRQHandler", "ALARM_IRQHandler", "mcuperf_interrupt",
                "board_timer_restart", "board_alarm_restart"}
 FIRMWARE = emulator.ROOT / "tests/firmware"
+
+
+@functools.cache
+def is_sanitized():
+    return b"__asan_init" in MCUPERF.read_bytes()
 
 
 def mcuperf(*arguments, status=0, **options):

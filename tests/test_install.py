@@ -32,7 +32,8 @@ def made(tmp_path_factory):
     for command in ("init -q -b main", "add -A", "-c user.name=test -c user.email= commit -qm All"):
         output_of("git", "-C", out / "origin", *command.split())
     output_of("git", "clone", "-q", (out / "origin").as_uri(), out / "clone")
-    output_of("make", "-C", out / "clone", "install", "package", f"PREFIX={out}/prefix")
+    output_of("env", f"HOME={out}", "make", "-C", out / "clone", "install", "package",
+              "PREFIX=~/prefix")
     next(out.glob("clone/build/*.deb")).rename(out / "mcuperf.deb")
     output_of("dpkg-deb", "-x", out / "mcuperf.deb", out / "unpacked")
     shutil.rmtree(out / "clone")
@@ -45,6 +46,14 @@ def prefix(request, made, monkeypatch):
     return made / request.param
 
 
+def build_firmware(made, out, *settings):
+    output_of("cmake", "-S", made / "project", "-B", out, "-DCMAKE_SYSTEM_NAME=Generic",
+              "-DCMAKE_C_COMPILER=arm-none-eabi-gcc", *settings,
+              "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+              f"-DMCUPERF_URL={(made / 'origin').as_uri()}")
+    output_of("cmake", "--build", out, "--parallel", 2)
+
+
 @pytest.fixture(scope="module")
 def firmware(made):
     """The demo's, with the agent fetched as docs/agent.md shows."""
@@ -54,11 +63,7 @@ def firmware(made):
         shutil.copy(path, project)
     shown = re.search(r"```cmake\n(.*?)```", (ROOT / "docs/agent.md").read_text(), re.DOTALL)[1]
     (project / "CMakeLists.txt").write_text(FIRMWARE_PROJECT + shown)
-    output_of("cmake", "-S", project, "-B", project / "build", "-DCMAKE_SYSTEM_NAME=Generic",
-              "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
-              "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
-              f"-DMCUPERF_URL={(made / 'origin').as_uri()}")
-    output_of("cmake", "--build", project / "build", "--parallel", 2)
+    build_firmware(made, project / "build")
     return project / "build/firmware"
 
 
@@ -82,6 +87,21 @@ def test_it_has_the_drop_ins_and_the_rules(prefix):
     for path in ("share/mcuperf/zephyr/module.yml", "share/mcuperf/agent/sdk/pico/CMakeLists.txt",
                  "share/mcuperf/agent/sdk/esp-idf/mcuperf", "lib/udev/rules.d/60-mcuperf.rules"):
         assert (prefix / path).exists()
+
+
+def test_the_agent_can_be_fetched_without_its_extras(made, firmware):
+    small = made / "small"
+    build_firmware(made, small, "-DMCUPERF_WITH_EXTRAS=OFF")
+    sizes = [int(output_of("arm-none-eabi-size", path).split()[6])
+             for path in (small / "firmware", firmware)]
+    assert sizes[0] < sizes[1]
+
+
+def test_the_manuals_links_lead_somewhere(prefix):
+    pages = [prefix / "share/doc/mcuperf/README.md", *prefix.glob("share/doc/mcuperf/docs/**/*.md")]
+    links = [page.parent / link for page in pages
+             for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
+    assert len(links) > 100 and [link for link in links if not link.exists()] == []
 
 
 def test_each_command_has_a_man_page_with_an_example(prefix):
@@ -108,12 +128,14 @@ def test_completion(prefix, shell):
                           " compinit -uD")}[shell]
     tmux = ["tmux", "-S", "socket"]
     Path("some.data").touch()
-    output_of(*tmux, "new-session", "-d", "-x", 200, starts)
+    output_of(*tmux, "new-session", "-d", "-x", 200, f"HOME={prefix} {starts}")
     try:
         for keys, shown in [([f"{loads}; echo $((6 * 7))ready", "Enter"], "42ready"),
                             (["mcuperf rep", "Tab"], "mcuperf report"),
                             (["--tre", "Tab"], "mcuperf report --tree"),
-                            (["-i som", "Tab"], "mcuperf report --tree -i some.data")]:
+                            (["-i som", "Tab"], "mcuperf report --tree -i some.data"),
+                            (["--from file:som", "Tab"], "--from file:some.data"),
+                            (["C-u", "~/bin/mcuperf anno", "Tab"], "~/bin/mcuperf annotate")]:
             output_of(*tmux, "send-keys", "--", *keys)
             wait_until(lambda: shown in output_of(*tmux, "capture-pane", "-p"))
     finally:

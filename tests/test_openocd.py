@@ -279,6 +279,7 @@ def test_a_targets_name_stays_text():
 
 @pytest.mark.parametrize("settings, server, flags, message", [
     ({}, {}, ["--chip", "esp32c3"], "has an Arm chip, and not the esp32c3"),
+    ({}, {}, ["--chip", "rp2040"], "is another Arm chip, and not the rp2040"),
     (ESP32S3, {}, ["--chip", "esp32"], "has an esp32s3, and not the esp32 "),
     ({}, {"after_init": "rename read_memory {}"}, [], "version 0.12 or later"),
     ({}, {"targets": OPENOCD_TARGETS["cortex-m4"] + " -defer-examine"}, [], "not found the chip"),

@@ -48,7 +48,7 @@ def test_an_ftdi_chip_is_left_alone_unless_it_is_named():
 
 @pytest.mark.parametrize("arguments, message", [
     (["--from", "ftdi"], "esp-prog"), (["--from", "ftdi:esp-prog,pins=8/3"], "end in b"),
-    (["--chip", "z80"], "rp2040"), (["--core", "x"], "--core"), (["--clock", "fast"], "--clock"),
+    (["--chip", "z80"], "list --chips"), (["--core", "x"], "--core"), (["--clock", "fast"], "--clock"),
     (["-g"], "The agent does"), (["--method", "guess"], "agent, pc"), (["--wait", "1s"], "--wait"),
     (["--method", "halt", "-g"], "needs the ELF"), (["--stack-size", "1K"], "--stack-size"),
     (["--flash-voltage", "5"], "3.3 or 1.8"), (["--flash-voltage", "3.3"], "ESP32 alone"),
@@ -74,6 +74,22 @@ def test_a_clock_that_is_too_fast_is_lowered_unless_the_user_chose_it(probe, chi
 def test_a_chip_is_never_guessed(arguments, settings, message):
     assert message in refusal("--from", "ftdi:esp-prog", *arguments, as_typed=True,
                               probe="ft2232h", **settings)
+
+
+@pytest.mark.parametrize("named, chip, message", [
+    ("rp2040", "rp2350", "is an RP2350 as Arm, and not the rp2040"),
+    ("rp2350", "cortex-m4", "is another Arm chip, and not the rp2350"),
+    ("stm32f407", "cortex-a9", "has no Cortex-M core")])
+def test_an_arm_chip_that_is_named_wrongly_is_refused(named, chip, message):
+    assert message in refusal("--chip", named, chip=chip)
+
+
+@pytest.mark.parametrize("named, settings, found", [
+    ("STM32F407VG", {}, "Cortex-M"), ("pico", {"chip": "rp2040"}, "rp2040"),
+    ("ESP32-S3-WROOM-1", {"probe": "esp-usb-jtag", "chip": "esp32s3"}, "esp32s3")])
+def test_a_chip_goes_by_the_names_that_list_takes(named, settings, found):
+    assert f"{found} through" in record("--chip", named, "-d", "10ms", as_typed=True,
+                                        **settings).said
 
 
 def test_a_built_in_probe_tells_an_esp32s3_from_an_esp32():

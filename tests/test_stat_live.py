@@ -254,3 +254,9 @@ def test_a_probe_cannot_sample_on_an_event_and_doctor_says_what_it_can_count():
     assert "-c is only for the agent" in complaint("record", "-e", "cycles", "-c", "1000",
                                                    status=2, env=environment)
     assert "`stat` gives cycles" in mcuperf("doctor", env=environment).stdout
+
+
+@pytest.mark.parametrize("count", [1, 1 << 26])
+def test_a_count_beyond_the_agents_is_refused(live, count):
+    assert "from 2 to 67,108,863" in complaint("record", *live, "-e", "instructions", "-c", count,
+                                               status=2)

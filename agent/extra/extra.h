@@ -5,7 +5,7 @@
 #include "../core/agent.h"
 
 #if !MCUPERF_WITH_EXTRAS
-#error "the files of agent/extra do not work where MCUPERF_WITH_EXTRAS is 0"
+#error "where MCUPERF_WITH_EXTRAS is 0, leave out agent/extra, as CMake's option of that name does"
 #endif
 
 /* Has it see the very next sample of each core. */

@@ -154,7 +154,7 @@ static gboolean begin(AgentCapture *self, const Restatement *now, GError **error
     self->is_triggered = now->is_triggered;
     Event clock = {EVENT_CLOCK, .clock = {.name = "agent", .hz = now->clock_hz}};
     Event method = {EVENT_METHOD,
-                    .method = {.method = "agent",
+                    .method = {.method = method_name(METHOD_AGENT),
                                .cpu = now->port.cpu,
                                .rate_hz = now->is_triggered ? 0 : now->settings.rate_hz,
                                .stratified = TRUE,

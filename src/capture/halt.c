@@ -196,7 +196,8 @@ gboolean halt_capture_run(Target *target, const LiveRequest *request, EventSink 
                    request->stacks ? variables_of(request->images) : spans_new(sizeof(Span))};
     Live *live = &self.live;
     RunControl *control = target->port->control;
-    MethodEvent method = {"halt", .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ,
+    MethodEvent method = {method_name(METHOD_HALT),
+                          .rate_hz = request->rate_hz ? request->rate_hz : USUAL_HZ,
                           .stratified = TRUE, .is_biased = control && control->is_biased};
     gboolean done = live_open(live, target, request, sink, check_core, error);
     const Core *first = done ? live->cores->pdata[0] : NULL;

@@ -40,7 +40,7 @@ struct LinuxCapture {
     GString *printed; /* the start of a line */
     GQueue waiting;   /* copies of samples, of which the first needs a file that is coming */
     gboolean has_begun, has_stacks, has_ended, is_whole_run, has_told_end, needs_file, gives_up,
-        has_warned_of_kernel;
+        has_warned_of_kernel, has_warned_of_depth;
     guint32 trigger;
     guint64 time;
     gint64 spoke_at;
@@ -162,13 +162,24 @@ static void name_frames(LinuxCapture *self, const LinuxSample *sample)
     }
 }
 
+static void warn_of_depth(LinuxCapture *self)
+{
+    if (!self->has_warned_of_depth)
+        tell(self,
+             "the kernel gives at most %d of its own frames, so deeper stacks are incomplete.",
+             LINUX_MOST_CHAIN);
+    self->has_warned_of_depth = TRUE;
+}
+
 /* Returns FALSE if it must wait for a file. */
 static gboolean hand_on(LinuxCapture *self, const LinuxSample *sample)
 {
     GArray *frames = g_array_set_size(self->frames, 0);
-    gboolean is_complete = TRUE;
+    gboolean is_complete = sample->depth < LINUX_MOST_CHAIN;
     self->needs_file = FALSE;
-    if (sample->has_stack)
+    if (!is_complete) /* the user's frames would not join its outer end */
+        warn_of_depth(self);
+    else if (sample->has_stack)
         is_complete = process_unwind(self->unwinder, &sample->user, frames);
     else if (sample->is_in_user)
         find_binary(
@@ -299,7 +310,8 @@ static void take_hello(LinuxListener *listener, const LinuxHello *hello)
     self->trigger = *hello->trigger ? hello->counters->len + 1 : 0;
     emit(&(Event){EVENT_CLOCK, .clock = {.name = "monotonic", .hz = LINUX_TICKS_A_SECOND}}, self);
     emit(&(Event){EVENT_METHOD,
-                  .method = {hello->method == LINUX_BY_PTRACE ? "ptrace" : "perf events",
+                  .method = {method_name(hello->method == LINUX_BY_PTRACE ? METHOD_PTRACE
+                                                                          : METHOD_PERF),
                              .rate_hz = hello->rate_hz, .is_foreign = TRUE, .is_named = TRUE}},
          self);
     for (guint i = 0; i < hello->counters->len; i++)

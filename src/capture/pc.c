@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 enum { ROUNDS_UNDER_WAY = 8, ROUND_MICROSECONDS = 5000, TRIAL_SAMPLES = 64, TRIALS = 16 };
-enum { FASTEST_PACED_HZ = 200, MOST_CORES = 16, LEAST_TURN = 4, TURN_TO_SWITCH = 8 };
+enum { FASTEST_PACED_HZ = 200, LEAST_TURN = 4, TURN_TO_SWITCH = 8 };
 enum { FURTHEST_READING_TICKS = 3 * ROUND_MICROSECONDS * TICKS_A_MICROSECOND };
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     Live live;
-    Lane lanes[MOST_CORES];
+    Lane *lanes;
     guint lane_count;
     GQueue rounds;
     guint slice_samples; /* of each core in a round, on average */
@@ -337,7 +337,7 @@ static gboolean sample_flat_out(Sampler *self, GError **error)
 static gboolean prepare(Sampler *self, GError **error)
 {
     Live *live = &self->live;
-    self->lane_count = MIN(live->cores->len, MOST_CORES);
+    self->lane_count = live->cores->len;
     for (guint i = 0; i < self->lane_count; i++)
         self->lanes[i].slicer =
             slicer_new(live->cores->pdata[i], live->request->images, live->tasks);
@@ -369,7 +369,8 @@ static gboolean warn_of_frozen(const Sampler *self, GError **error)
 static gboolean run(Sampler *self, GError **error)
 {
     const LiveRequest *request = self->live.request;
-    MethodEvent method = {"pc", .rate_hz = request->rate_hz, .lacks_contexts = !request->tasks};
+    MethodEvent method = {method_name(METHOD_PC), .rate_hz = request->rate_hz,
+                          .lacks_contexts = !request->tasks};
     if (!prepare(self, error) || !live_start(&self->live, method, error))
         return FALSE;
     gboolean sampled = self->is_paced ? sample_paced(self, error) : sample_flat_out(self, error);
@@ -379,7 +380,8 @@ static gboolean run(Sampler *self, GError **error)
 
 gboolean pc_capture_run(Target *target, const LiveRequest *request, EventSink *sink, GError **error)
 {
-    Sampler self = {0};
+    g_autofree Lane *lanes = g_new0(Lane, target->cores->len);
+    Sampler self = {.lanes = lanes};
     gboolean done =
         live_open(&self.live, target, request, sink, check_register, error) && run(&self, error);
     /* The port may still fill in those that are under way. */

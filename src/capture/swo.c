@@ -254,7 +254,7 @@ static gboolean conclude(Listener *self, GError **error)
 
 static gboolean run(Listener *self, gboolean knows_contexts, GError **error)
 {
-    MethodEvent method = {"swo", CPU_CORTEX_M, (guint32)lround(self->rate_hz),
+    MethodEvent method = {method_name(METHOD_SWO), CPU_CORTEX_M, (guint32)lround(self->rate_hz),
                           .lacks_contexts = !knows_contexts};
     if (!live_start(&self->live, method, error))
         return FALSE;

@@ -193,6 +193,8 @@ gboolean command_addr2line(char **arguments, GError **error)
         return FALSE;
     if (version)
         return puts("mcuperf addr2line " MCUPERF_VERSION) >= 0;
+    if (!paths && !g_file_test("a.out", G_FILE_TEST_EXISTS))
+        return fail(error, "there is no a.out.\nName the image with -e.");
     g_autoptr(SourceFinder) sources = source_finder_new(maps, search, error);
     g_autoptr(Images) images =
         sources ? open_images(paths ? paths : (char *[]){"a.out", NULL}, error) : NULL;

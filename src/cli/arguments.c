@@ -48,8 +48,10 @@ gboolean parse_arguments(char **arguments, const Usage *usage, char ***operands,
     g_autoptr(GError) cause = NULL;
     if (!g_option_context_parse_strv(context, &words, &cause))
         return fail_usage(error, "%s.\n`%s --help` lists the options.", cause->message, program);
-    return !words[1] || fail_usage(error, "%s does not take '%s'.\nName a recording with -i.",
-                                   arguments[0], words[1]);
+    return !words[1] ||
+           (check_are_recordings(words + 1, error) &&
+            fail_usage(error, "%s does not take '%s'.\n%s", arguments[0], words[1],
+                       usage->for_strays ? usage->for_strays : "Name a recording with -i."));
 }
 
 /* The names of C++ have commas between their parameters. */

@@ -1,20 +1,18 @@
 #include "cli/checkup.h"
 
-#include <stdio.h>
-
+#include "cli/cli.h"
 #include "util/text.h"
 
-static void put(GString *checkup, const char *text)
+static void put(Checkup *checkup, const char *text)
 {
     g_autofree char *harmless = text_printable(text, -1, "\n");
-    g_string_append(checkup, harmless);
-    (void)fputs(harmless, stdout);
-    (void)fflush(stdout);
+    g_string_append(checkup->text, harmless);
+    checkup->fault = checkup->fault ? checkup->fault : show_now(harmless);
 }
 
-void checkup_heading(GString *checkup, const char *format, ...)
+void checkup_heading(Checkup *checkup, const char *format, ...)
 {
-    g_autoptr(GString) line = g_string_new(checkup->len ? "\n" : "");
+    g_autoptr(GString) line = g_string_new(checkup->text->len ? "\n" : "");
     va_list values;
     va_start(values, format);
     g_string_append_vprintf(line, format, values);
@@ -22,7 +20,7 @@ void checkup_heading(GString *checkup, const char *format, ...)
     put(checkup, g_string_append_c(line, '\n')->str);
 }
 
-void checkup_add(GString *checkup, Outcome outcome, const char *subject, const char *format, ...)
+void checkup_add(Checkup *checkup, Outcome outcome, const char *subject, const char *format, ...)
 {
     static const char *const marks[] = {
         [FOUND_GOOD] = "ok", [FOUND_NOTE] = "note", [FOUND_BAD] = "no"};
@@ -44,11 +42,11 @@ gboolean image_has_agent(const Image *image)
 
 typedef struct {
     guint functions, with_lines, with_rules;
-} Census;
+} FunctionCounts;
 
-static Census take_census(Image *image)
+static FunctionCounts count_functions(Image *image)
 {
-    Census census = {0};
+    FunctionCounts counts = {0};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(Location));
     const GArray *symbols = image->names->symbols;
@@ -59,29 +57,29 @@ static Census take_census(Image *image)
         if (!function || !g_hash_table_add(seen, (gpointer)function))
             continue;
         source_locate(image_source(image), function->start, locations);
-        census.functions++;
-        census.with_lines += g_array_index(locations, Location, 0).file ? 1 : 0;
-        census.with_rules +=
+        counts.functions++;
+        counts.with_lines += g_array_index(locations, Location, 0).file ? 1 : 0;
+        counts.with_rules +=
             frame_rules_at(image_frame_rules(image), function->start, 0, &rule) ? 1 : 0;
     }
-    return census;
+    return counts;
 }
 
-void checkup_add_image(GString *checkup, Image *image, gboolean is_first)
+void checkup_add_image(Checkup *checkup, Image *image, gboolean is_first)
 {
-    Census census = take_census(image);
+    FunctionCounts counts = count_functions(image);
     checkup_heading(checkup, "Image %s", image->path);
-    checkup_add(checkup, FOUND_GOOD, "symbols", "%s function%s", grouped(census.functions).text,
-                plural(census.functions));
-    if (census.with_lines)
+    checkup_add(checkup, FOUND_GOOD, "symbols", "%s function%s", grouped(counts.functions).text,
+                plural(counts.functions));
+    if (counts.with_lines)
         checkup_add(checkup, FOUND_GOOD, "lines", "for %s of them",
-                    grouped(census.with_lines).text);
+                    grouped(counts.with_lines).text);
     else
         checkup_add(checkup, FOUND_NOTE, "lines",
                     "none, so reports name only functions.\nBuild with -g, which changes no code.");
-    if (census.with_rules)
+    if (counts.with_rules)
         checkup_add(checkup, FOUND_GOOD, "frame rules", "for %s of them",
-                    grouped(census.with_rules).text);
+                    grouped(counts.with_rules).text);
     else if (object_has_code_bytes(image->code))
         checkup_add(checkup, FOUND_NOTE, "frame rules",
                     "none, so stacks rest on reading the code.\nBuild with -g to add them.");

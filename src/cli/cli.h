@@ -31,6 +31,7 @@ typedef struct {
     const char *summary, *examples;
     const GOptionEntry *options;
     const GOptionEntry *more_options; /* or NULL */
+    const char *for_strays; /* where it takes no operands: what to type instead, or NULL for -i */
 } Usage;
 
 /* Stores the options, or prints the help and exits. The caller frees `operands`. */
@@ -63,12 +64,36 @@ gboolean close_result(FILE *file, const char *path, int fault, GError **error);
 /* Does both, for a result that is all in hand. */
 gboolean write_result(const GString *result, const char *path, GError **error);
 
+/* For a command that shows its output bit by bit, and goes on when a pipe is closed. The first
+ * gives an errno, or 0; and the second fails for any such but that of a closed pipe. */
+int show_now(const char *text);
+gboolean check_shown(int fault, GError **error);
+
 /* Fails if writing `output` would destroy one of `inputs`, which ends with NULL or is NULL. They
  * may have an @ADDRESS. */
 gboolean check_not_an_input(const char *output, char *const *inputs, GError **error);
 
+/* The same, and also if it would destroy any ELF or COFF file, as a forgotten FILE after -o does.
+ */
+gboolean check_output_path(const char *output, char *const *inputs, GError **error);
+
+/* That too, for a recording, which must go to a file. */
+gboolean check_recording_path(const char *output, char *const *inputs, GError **error);
+
+typedef enum { WORD_OTHER, WORD_IMAGE, WORD_RECORDING, WORD_SOURCE } WordKind;
+
+/* By how its file starts, if there is one. A symbol list is WORD_OTHER. */
+WordKind word_kind(const char *word);
+
+/* Each fails if one of `words`, which may be NULL, is known to be something else. */
+gboolean check_are_images(char *const *words, GError **error);
+gboolean check_are_recordings(char *const *words, GError **error);
+
 /* Opens the IMAGE operands, and prints any warnings. Returns NULL on failure. */
 Images *open_images(char *const *arguments, GError **error);
+
+/* Fails for an IMAGE operand that is too large, before it is read. */
+gboolean check_can_embed(char *const *arguments, GError **error);
 
 /* Opens a recording that starts with `images`. Returns NULL on failure. */
 RecordingWriter *start_recording(const char *path, WriteMode mode, const Images *images,
@@ -101,8 +126,9 @@ gboolean input_options_finish(InputOptions *options, Query *query, GError **erro
  * finished profile, or NULL on failure. */
 Profile *load_profile(InputOptions *options, Query *query, GError **error);
 
-/* The same with no word to the user, for recordings that have been loaded before. */
-Profile *load_profile_again(InputOptions *options, Query *query, GError **error);
+/* The same with no word to the user, for recordings that have been loaded before. `gauge` may be
+ * NULL. */
+Profile *load_profile_again(InputOptions *options, Query *query, Gauge *gauge, GError **error);
 
 /* Fails if writing `output` would destroy a recording or an image that has been loaded. */
 gboolean check_output(const char *output, const InputOptions *options, GError **error);

@@ -87,7 +87,7 @@ gboolean command_diff(char **arguments, GError **error)
         return fail_usage(error, "--percent-limit is for text. CSV and JSON have every function.");
     if ((points_text && !parse_percent("--fail-above", points_text, &points, error)) ||
         (limit_text && !parse_percent("--percent-limit", limit_text, &limit, error)) ||
-        !check_not_an_input(output, paths, error) ||
+        !check_output_path(output, paths, error) ||
         !check_not_an_input(output, input.images, error) ||
         !compare(&comparing, &input, paths, error))
         return FALSE;

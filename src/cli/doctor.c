@@ -22,7 +22,7 @@ typedef struct {
     TargetRequest request;
     LinkOptions lines;
 
-    GString *checkup;
+    Checkup *checkup;
     Images *images;
     const char *best; /* the flags for the best method that works, or NULL */
     gboolean best_is_pc;
@@ -33,7 +33,6 @@ static void doctor_clear(Doctor *self)
     g_strfreev(self->paths);
     g_free(self->output);
     source_options_clear(&self->from);
-    g_string_free(self->checkup, TRUE);
     g_clear_pointer(&self->images, images_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Doctor, doctor_clear)
@@ -266,7 +265,7 @@ static gboolean write_report(const Doctor *self, char **arguments, const Transcr
         append_shell_word(report, *arguments);
     g_string_append_printf(
         report, "\n\n%s\nTraffic, without that which has the firmware's code or data:\n%s",
-        self->checkup->str, transcript->text->str);
+        self->checkup->text->str, transcript->text->str);
     if (!write_result(report, path, error))
         return FALSE;
     say("wrote %s. It has file names, serial numbers and sampled addresses, but none of the "
@@ -296,13 +295,15 @@ static gboolean parse_options(char **arguments, Doctor *self, GError **error)
             fail_usage(error, "doctor is for firmware.\nFor Linux, `mcuperf list` tries the "
                               "connection and the kernel, and `record` names any fault.")) &&
            REFUSE("--report", error, {"-o", self->output && !self->reports}) &&
-           check_not_an_input(self->output ? self->output : DEFAULT_REPORT, self->paths, error) &&
+           check_output_path(self->output ? self->output : DEFAULT_REPORT, self->paths, error) &&
            source_options_parse(&self->from, &self->request, &self->lines, error);
 }
 
 gboolean command_doctor(char **arguments, GError **error)
 {
-    g_auto(Doctor) self = {.checkup = g_string_new("")};
+    g_autoptr(GString) text = g_string_new("");
+    Checkup checkup = {text};
+    g_auto(Doctor) self = {.checkup = &checkup};
     if (!parse_options(arguments, &self, error))
         return FALSE;
     g_autoptr(GString) traffic = g_string_new("");
@@ -317,5 +318,6 @@ gboolean command_doctor(char **arguments, GError **error)
     if (self.best)
         recommend(&self);
     return (!self.reports || write_report(&self, arguments, &transcript, error)) &&
+           check_shown(checkup.fault, error) &&
            (self.best || fail(error, "no method works with this set-up. The reasons are above."));
 }

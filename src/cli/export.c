@@ -55,7 +55,8 @@ static gboolean write_gprof_elf(const Export *export, const InputOptions *input,
                                 GError **error)
 {
     g_autoptr(GString) copy = g_string_new("");
-    return check_output(path, input, error) &&
+    return check_not_an_input(path, input->recordings, error) &&
+           check_not_an_input(path, input->images, error) &&
            check_not_an_input(path, (char *[]){(char *)export->ledger->image_path, NULL}, error) &&
            gprof_elf_write(export->ledger, copy, error) && write_result(copy, path, error);
 }
@@ -126,11 +127,14 @@ gboolean command_export(char **arguments, GError **error)
          "gmon: also write a copy of the ELF file that gprof opens (" DEFAULT_GPROF_ELF ")",
          "[FILE]"},
         {0}};
-    const Usage usage = {NULL, "Writes a recording in another tool's format.",
+    const Usage usage = {NULL,
+                         "Writes a recording in another tool's format.",
                          "Examples:\n  mcuperf export --format callgrind -o callgrind.out\n"
                          "  mcuperf export --format gmon -o gmon.out --gprof-elf gprof.elf\n"
                          "  mcuperf export --format gcda -o build\n",
-                         options, input.entries};
+                         options,
+                         input.entries,
+                         "Name the format with --format, and a recording with -i."};
     g_auto(GStrv) words = with_default_for(arguments, "--gprof-elf", DEFAULT_GPROF_ELF);
     if (!parse_arguments(words, &usage, NULL, error))
         return FALSE;

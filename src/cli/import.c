@@ -134,12 +134,18 @@ gboolean command_import(char **arguments, GError **error)
     if (!operands)
         return fail_usage(error,
                           "import needs a file.\nAs in: mcuperf import gmon.out firmware.elf");
+    if (operands[1] && word_kind(operands[0]) == WORD_IMAGE)
+        return fail_usage(error,
+                          "%s is an image, and the profile comes first.\nAs in: mcuperf import "
+                          "gmon.out firmware.elf",
+                          operands[0]);
     ImportOptions chosen = {event, radix, columns};
     const Format *format = NULL;
     const char *path = output ? output : DEFAULT_RECORDING;
     if ((name && !(format = format_named(name, TRUE, error))) ||
         (clock && !parse_rate("--trace-clock", clock, G_MAXINT32, &chosen.stamp_hz, error)) ||
-        !check_not_an_input(path, operands, error))
+        !check_recording_path(path, operands, error) ||
+        (!no_embed && !check_can_embed(operands + 1, error)))
         return FALSE;
     g_autoptr(Images) images = open_images(operands + 1, error);
     g_autoptr(Intake) intake = intake_new();

@@ -88,7 +88,8 @@ static gboolean check_samples(const Profile *profile, const InputOptions *option
     else if (!options->time)
         say("no samples were recorded.\nCheck that the firmware calls mcuperf_start().");
     else if (profile->summary.timed)
-        say("no samples lie in --time %s.", options->time);
+        say("no samples lie in --time %s.\n`mcuperf timeline` shows when there are some.",
+            options->time);
     else
         return fail(error, "--time: no sample in %s has a time.", options->recordings[0]);
     return TRUE;
@@ -99,15 +100,19 @@ gboolean input_options_finish(InputOptions *options, Query *query, GError **erro
     query->grouping.split_inlined = options->split_inlined;
     if (!options->recordings)
         options->recordings = g_strdupv((char *[]){DEFAULT_RECORDING, NULL});
+    if (!check_are_recordings(options->recordings, error) ||
+        !check_are_images(options->images, error))
+        return FALSE;
     if (!options->sources)
         options->sources = source_finder_new(options->source_maps, TRUE, error);
     query->grouping.sources = options->sources;
     return options->sources && (!options->time || parse_range(options->time, query, error));
 }
 
-static gboolean read_recordings(InputOptions *options, Profile *profile, GError **error)
+static gboolean read_recordings(InputOptions *options, Profile *profile, Gauge *gauge,
+                                GError **error)
 {
-    const ImageChoice choice = input_choice(options);
+    const ImageChoice choice = {options->images, options->force, gauge};
     g_auto(Selection) selection;
     selection_init(&selection, options->zone);
     if (options->zone &&
@@ -126,12 +131,12 @@ static gboolean read_recordings(InputOptions *options, Profile *profile, GError 
     return TRUE;
 }
 
-Profile *load_profile_again(InputOptions *options, Query *query, GError **error)
+Profile *load_profile_again(InputOptions *options, Query *query, Gauge *gauge, GError **error)
 {
     if (!input_options_finish(options, query, error))
         return NULL;
     g_autoptr(Profile) profile = profile_new(query);
-    if (!read_recordings(options, profile, error))
+    if (!read_recordings(options, profile, gauge, error))
         return NULL;
     profile_finish(profile);
     return g_steal_pointer(&profile);
@@ -139,7 +144,7 @@ Profile *load_profile_again(InputOptions *options, Query *query, GError **error)
 
 Profile *load_profile(InputOptions *options, Query *query, GError **error)
 {
-    g_autoptr(Profile) profile = load_profile_again(options, query, error);
+    g_autoptr(Profile) profile = load_profile_again(options, query, &options->status.gauge, error);
     if (!profile)
         return NULL;
     say_all(profile->warnings);
@@ -148,7 +153,7 @@ Profile *load_profile(InputOptions *options, Query *query, GError **error)
 
 gboolean check_output(const char *output, const InputOptions *options, GError **error)
 {
-    return check_not_an_input(output, options->recordings, error) &&
+    return check_output_path(output, options->recordings, error) &&
            check_not_an_input(output, options->images, error);
 }
 

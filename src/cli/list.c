@@ -113,7 +113,7 @@ gboolean command_list(char **arguments, GError **error)
         "[IMAGE...] [EVENT...]",
         "Shows the events that a chip can count, and why it cannot count others. With --chip\n"
         "alone it needs no board. Otherwise it asks the target, and shows what that really has.",
-        "Examples:\n  mcuperf list --chip f28035\n  mcuperf list --chip stm32f407 cache-misses\n"
+        "Examples:\n  mcuperf list --chip f28035\n  mcuperf list --chip cortex-a53 '*-misses'\n"
         "  mcuperf list firmware.elf --from serial:/dev/ttyACM0\n",
         options, from.entries};
     OutputFormat format = AS_TEXT;

@@ -50,6 +50,16 @@ gboolean write_result(const GString *result, const char *path, GError **error)
                        fwrite(result->str, 1, result->len, file) == result->len ? 0 : errno, error);
 }
 
+int show_now(const char *text)
+{
+    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? errno : 0;
+}
+
+gboolean check_shown(int fault, GError **error)
+{
+    return !fault || fault == EPIPE || close_result(stdout, NULL, fault, error);
+}
+
 gboolean check_not_an_input(const char *output, char *const *inputs, GError **error)
 {
     GStatBuf target;

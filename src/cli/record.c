@@ -10,6 +10,7 @@ gboolean command_record(char **arguments, GError **error)
     gboolean no_embed = FALSE;
     const GOptionEntry options[] = {
         {"stacks", 'g', 0, G_OPTION_ARG_NONE, &self.stacks, "Record call stacks", NULL},
+        {"call-graph", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &self.stacks, NULL, NULL},
         {"frame-pointers", 0, 0, G_OPTION_ARG_NONE, &self.frame_pointers,
          "As -g, and settle ambiguous stacks, at a higher cost", NULL},
         {"stack-size", 0, 0, G_OPTION_ARG_FILENAME, &self.stack_size,
@@ -43,7 +44,9 @@ gboolean command_record(char **arguments, GError **error)
     if (!capture_options_parse(&self, arguments, &usage, error))
         return FALSE;
     const char *path = output ? output : DEFAULT_RECORDING;
-    if (!check_not_an_input(path, self.images, error))
+    if (!check_recording_path(path, self.images, error) ||
+        (!no_embed && !capture_options_are_for_linux(&self) &&
+         !check_can_embed(self.images, error)))
         return FALSE;
     g_autoptr(Images) images = capture_open_images(&self, error);
     return images && capture_run(&self, (JournalPlan){path, images, !no_embed}, error);

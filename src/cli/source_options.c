@@ -23,7 +23,7 @@ void source_options_init(SourceOptions *self)
             {"clock", 0, 0, G_OPTION_ARG_FILENAME, &self->clock,
              "Probe: the clock of SWD or JTAG, such as 20MHz", "HZ"},
             {"chip", 0, 0, G_OPTION_ARG_FILENAME, &self->chip,
-             "Probe: the chip, if its ID does not say", "NAME"},
+             "Probe: the chip, where its ID does not say; `list --chips` names them", "NAME"},
             {"flash-voltage", 0, 0, G_OPTION_ARG_FILENAME, &self->flash_voltage,
              "Probe: that of an ESP32's flash", "3.3|1.8"},
             {"fast", 0, 0, G_OPTION_ARG_NONE, &self->fast,

@@ -135,8 +135,9 @@ static gboolean plan_output(Command *self, GError **error)
            REFUSE("-o FILE", error, {"--append", output->appends && !output->path}) &&
            REFUSE("csv, jsonl and text", error,
                   {"--append", output->appends && output->format == &stat_json}) &&
-           check_not_an_input(output->path, self->capture.images, error) &&
-           check_not_an_input(output->path, (char *[]){source, NULL}, error);
+           check_output_path(output->path, self->capture.images, error) &&
+           check_not_an_input(output->path, (char *[]){source, NULL}, error) &&
+           check_are_recordings((char *[]){self->input, NULL}, error);
 }
 
 static gboolean parse_labels(Command *self, GError **error)

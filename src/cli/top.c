@@ -36,6 +36,7 @@ typedef struct {
     Window *window; /* what the screen shows */
     double seconds;
     gboolean is_paused, is_new;
+    int fault; /* of printing a snapshot */
 } Top;
 
 static gboolean has_changed(const Images *images)
@@ -78,7 +79,8 @@ static void print_snapshot(Top *self)
                            terminal_columns(), out);
     self->shown_at = window->to;
     window_free(window);
-    self->has_enough |= !write_result(out, NULL, NULL);
+    self->fault = self->fault ? self->fault : show_now(out->str);
+    self->has_enough |= self->fault != 0;
 }
 
 /* Flashing resets the target. */
@@ -93,7 +95,7 @@ static gboolean take(EventSink *sink, const Event *event, GError **error)
     self->wants_restart |=
         event->type == EVENT_RESET && self->is_unchecked && has_changed(self->images);
     if (event->type == EVENT_METHOD)
-        self->is_unchecked = strcmp(event->method.method, "agent") != 0;
+        self->is_unchecked = method_named(event->method.method) != METHOD_AGENT;
     if (self->wants_restart || self->has_enough)
         return fail(error, "the image has been rebuilt.");
     if (!self->screen && floor(seconds / self->period) > floor(self->shown_at / self->period))
@@ -253,6 +255,7 @@ gboolean command_top(char **arguments, GError **error)
     gint rows = SNAPSHOT_ROWS;
     const GOptionEntry entries[] = {
         {"call-graph", 'g', 0, G_OPTION_ARG_NONE, &options.stacks, "Sample call stacks", NULL},
+        {"stacks", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.stacks, NULL, NULL},
         {"window", 0, 0, G_OPTION_ARG_FILENAME, &window, "Show this much of the latest time (5s)",
          "TIME"},
         {"refresh", 0, 0, G_OPTION_ARG_FILENAME, &period, "Show it anew this often (1s)", "TIME"},
@@ -294,5 +297,5 @@ gboolean command_top(char **arguments, GError **error)
         print_snapshot(&self);
     end_session(&self);
     g_clear_pointer(&self.images, images_free);
-    return done;
+    return done && check_shown(self.fault, error);
 }

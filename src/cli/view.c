@@ -10,8 +10,9 @@
 /* Unwinding takes most of the time, so the history is loaded on a thread beside the profile. */
 typedef struct {
     History *history;
-    InputOptions input; /* borrowed */
+    InputOptions *input;
     gboolean with_lines;
+    Gauge *gauge; /* NULL on that thread, since only one may draw */
 } HistoryJob;
 
 /* Adds the samples of what the input names. Returns a GError, or NULL. */
@@ -20,7 +21,7 @@ static gpointer load_history(gpointer data)
     HistoryJob *job = data;
     GError *error = NULL;
     Query query = history_query(job->history, job->with_lines);
-    Profile *profile = load_profile_again(&job->input, &query, &error);
+    Profile *profile = load_profile_again(job->input, &query, job->gauge, &error);
     g_clear_pointer(&profile, profile_free);
     return error;
 }
@@ -57,11 +58,11 @@ static gboolean write_page(Page page, History *history, InputOptions *input, con
     Query query = {{{KEY_FUNCTION}, 1}};
     if (!input_options_finish(input, &query, error) || !check_output(path, input, error))
         return FALSE;
-    HistoryJob job = {history, *input, TRUE};
-    job.input.status.line.on_terminal = FALSE; /* only one thread may draw */
+    HistoryJob job = {history, input, TRUE};
     GThread *thread = g_thread_new("history", load_history, &job);
     g_autoptr(Profile) profile =
-        (page.comparison ? load_profile_again : load_profile)(input, &query, error);
+        page.comparison ? load_profile_again(input, &query, &input->status.gauge, error)
+                        : load_profile(input, &query, error);
     if (!passes(g_thread_join(thread), profile ? error : NULL) || !profile)
         return FALSE;
     history_name_functions(history);
@@ -129,7 +130,8 @@ gboolean command_view(char **arguments, GError **error)
         if (!check_not_an_input(path, paths, error) || !compare(&comparing, &input, paths, error))
             return FALSE;
         input_options_choose(&input, paths[BEFORE]);
-        if (!passes(load_history(&(HistoryJob){history, input, FALSE}), error))
+        if (!passes(load_history(&(HistoryJob){history, &input, FALSE, &input.status.gauge}),
+                    error))
             return FALSE;
         history_set_aside(history);
     }

@@ -123,7 +123,8 @@ static const char *write_copy(Export *self, const char *path, const Copy *copy)
     gsize size = 0;
     const char *bytes = copy->bytes ? g_bytes_get_data(copy->bytes, &size) : NULL;
     if (!bytes)
-        return "a piece of it was lost.\nSend the counters again while recording";
+        return "a piece of it was lost, or it has over 16 MB.\nSend the counters again while "
+               "recording";
     if (!g_str_has_suffix(path, SUFFIX))
         return "its name does not end in " SUFFIX;
     if (size < STAMP_AT + STAMP_BYTES || memcmp(bytes, MAGIC, strlen(MAGIC)) != 0)

@@ -20,7 +20,7 @@ static gboolean read_capture(Import *import, GError **error)
 {
     EventSink *sink = import->sink;
     Event clock = {EVENT_CLOCK, .clock = {.name = "trace", .hz = import->options.stamp_hz}};
-    Event method = {EVENT_METHOD, .method = {"swo", CPU_CORTEX_M}};
+    Event method = {EVENT_METHOD, .method = {method_name(METHOD_SWO), CPU_CORTEX_M}};
     if (!sink->take(sink, &clock, error) || !sink->take(sink, &method, error))
         return FALSE;
     g_autoptr(SwoDecoder) decoder = swo_decoder_new(import->images, sink);

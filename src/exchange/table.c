@@ -251,10 +251,11 @@ static gboolean find_rows(Table *self, Import *import, gboolean *is_headed, GErr
         if (!is_blank(line) &&
             (++headings > MOST_HEADING_LINES ||
              g_regex_match_simple("^\\s*[-+.]?\\d(?!\\d*[-/.]\\d+[-/.]\\d)", line, G_REGEX_RAW, 0)))
-            return lines_fail(
-                &lines, error,
-                "is not a sample, and the file is in no other format that is known.\n"
-                "A list has an address on each line, and may have a time or a count beside it.");
+            return lines_fail(&lines, error,
+                              "is not a sample, and the file is in no other format that is known.\n"
+                              "A list has an address on each line, and may have a time or a count "
+                              "beside it. It may start with %d other lines.",
+                              MOST_HEADING_LINES);
         g_free(before);
         before = g_strdup(line);
     }

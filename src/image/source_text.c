@@ -26,8 +26,9 @@ SourceText *source_text_read(const char *path, guint last_line, gint64 built_at)
     g_autofree char *text = NULL;
     if (g_stat(path, &file) != 0) {
         self->fault = "is missing. --source-map FROM=TO says where sources have moved";
-    } else if (!S_ISREG(file.st_mode) || file.st_size > MOST_BYTES ||
-               !g_file_get_contents(path, &text, NULL, NULL)) {
+    } else if (file.st_size > MOST_BYTES) {
+        self->fault = "has over 64 MB, which is too much to show";
+    } else if (!S_ISREG(file.st_mode) || !g_file_get_contents(path, &text, NULL, NULL)) {
         self->fault = "cannot be read";
     } else {
         gsize mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;

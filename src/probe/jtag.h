@@ -5,7 +5,7 @@
 #include "probe/port.h"
 
 /* Every TAP of the chips that we know has an instruction of this size. */
-enum { JTAG_INSTRUCTION_BITS = 5, MOST_TAPS = 4 };
+enum { JTAG_INSTRUCTION_BITS = 5, MOST_TAPS = 16 };
 
 typedef struct {
     Cable *cable;

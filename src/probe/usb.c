@@ -34,11 +34,11 @@ gboolean fail_as_unplugged(GError **error)
 gboolean fail_to_open(const char *name, int reason, GError **error)
 {
     if (reason == LIBUSB_ERROR_ACCESS)
-        return fail(
-            error,
-            "no permission to open %s.\nCopy 60-mcuperf.rules, which comes with mcuperf, to "
-            "/etc/udev/rules.d, and plug the probe in again.",
-            name);
+        return fail(error,
+                    "no permission to open %s.\nCopy lib/udev/rules.d/60-mcuperf.rules, from where "
+                    "mcuperf is installed, to "
+                    "/etc/udev/rules.d, and plug the probe in again.",
+                    name);
     if (reason == LIBUSB_ERROR_BUSY)
         return fail(error,
                     "%s is held by another program.\nClose OpenOCD, pyOCD or the IDE's debugger.",

@@ -12,7 +12,7 @@ static void check_unseen_time(Profile *self)
     if (summary->blind_seconds <= much * summary->costed_seconds)
         return;
     const char *effect =
-        summary->method == METHOD_OTHER
+        !method_is_from_outside(summary->method)
             ? "code that masks interrupts or outranks the sampler\nhas too small a share"
             : "whatever ran in the gaps\nis missing";
     g_ptr_array_add(

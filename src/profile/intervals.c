@@ -4,6 +4,7 @@
 
 #include "profile/lane.h"
 #include "profile/marks.h"
+#include "util/error.h"
 #include "util/map.h"
 #include "util/search.h"
 #include "util/text.h"
@@ -235,6 +236,8 @@ static gboolean deliver(const Intervals *self, const CoreTime *core, guint64 tim
     return TRUE;
 }
 
+#define NO_CORE G_MAXUINT32
+
 /* Returns the core whose time has moved on, if any. */
 static guint32 follow(Intervals *self, const Event *event)
 {
@@ -277,21 +280,26 @@ static guint32 follow(Intervals *self, const Event *event)
         break;
     case EVENT_METHOD:
         facts->rate_hz = event->method.rate_hz;
-        facts->is_agent = g_str_equal(event->method.method, "agent");
+        facts->is_agent = method_named(event->method.method) == METHOD_AGENT;
         facts->is_linux = event->method.is_foreign;
-        facts->is_halting = g_str_equal(event->method.method, "halt");
+        facts->is_halting = method_named(event->method.method) == METHOD_HALT;
         break;
     default:
         break;
     }
-    return INTERVAL_CORES;
+    return NO_CORE;
 }
 
 gboolean intervals_take(Intervals *self, const Event *event, GError **error)
 {
     places_take(self->places, event);
     guint32 number = follow(self, event);
-    const CoreTime *core = number < INTERVAL_CORES ? &self->cores[number] : NULL;
+    if (number != NO_CORE && number >= INTERVAL_CORES)
+        return fail(error,
+                    "there is a core %u, and stat shows at most %d cores.\n`mcuperf report --by "
+                    "core` shows the samples of any number.",
+                    number, INTERVAL_CORES);
+    const CoreTime *core = number == NO_CORE ? NULL : &self->cores[number];
     return !core || !core->lane || deliver(self, core, settled_time(self, core), error);
 }
 

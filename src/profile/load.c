@@ -91,16 +91,9 @@ static gboolean check_method(Loader *self, const MethodEvent *event, GError **er
     self->is_named = event->is_named;
     if (self->is_named && self->chosen)
         warn(self, "%s has names and not addresses, so --image does not apply to it.", self->path);
-    static const char *const names[] = {[METHOD_PC] = "pc",
-                                        [METHOD_HALT] = "halt",
-                                        [METHOD_SWO] = "swo",
-                                        [METHOD_PERF] = "perf events",
-                                        [METHOD_PTRACE] = "ptrace"};
-    self->kind = METHOD_OTHER;
-    for (Method kind = METHOD_PC; kind < G_N_ELEMENTS(names); kind++)
-        self->kind = strcmp(event->method, names[kind]) == 0 ? kind : self->kind;
+    self->kind = method_named(event->method);
     if (self->images->all->len && !self->is_named &&
-        (event->is_unverified || (self->chosen && self->kind != METHOD_OTHER)))
+        (event->is_unverified || (self->chosen && method_is_from_outside(self->kind))))
         warn(self,
              "%s is unverified: it was not found to match the chip's memory.\nIf the board ran "
              "another build, the names are wrong.",

@@ -26,15 +26,6 @@ typedef struct Node {
     GPtrArray *children; /* heaviest first, once the profile is finished */
 } Node;
 
-typedef enum {
-    METHOD_OTHER,
-    METHOD_PC,
-    METHOD_HALT,
-    METHOD_SWO,
-    METHOD_PERF,
-    METHOD_PTRACE
-} Method;
-
 /* Counts are sums of weights unless they say otherwise. */
 typedef struct {
     Method method; /* of the last recording */

@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "profile/merger.h"
+#include "profile/nesting.h"
 #include "util/error.h"
 #include "util/nearest.h"
 
-enum { CORES = 32, MOST_QUEUED = 1 << 18 };
+enum { MOST_QUEUED = 1 << 18 };
 
 /* An event, in less room. */
 typedef struct {
@@ -35,7 +36,7 @@ typedef struct {
     guint64 samples, followed, time_to_appear;
     guint32 next_serial, next_mark_serial;
     Merger merger; /* of Items, from each core's events and from its samples */
-    Core cores[CORES];
+    Core cores[HOOKED_CORES];
 } Reader;
 
 void mark_facts_init(MarkFacts *self)
@@ -115,7 +116,7 @@ static guint64 no_later_than(const Stream *stream, guint64 time)
 
 static void enqueue(Reader *self, guint32 core, Item item)
 {
-    if (core >= CORES)
+    if (core >= HOOKED_CORES)
         return;
     item.core = (guint8)core;
     Stream *stream =
@@ -124,7 +125,7 @@ static void enqueue(Reader *self, guint32 core, Item item)
     if (!merger_add(&self->merger, &item))
         return;
     guint64 settled = item.time - MIN(item.time, self->time_to_appear);
-    for (const Core *each = self->cores; each < self->cores + CORES; each++)
+    for (const Core *each = self->cores; each < self->cores + HOOKED_CORES; each++)
         settled = no_later_than(&each->events, no_later_than(&each->samples, settled));
     merger_drain(&self->merger, settled);
 }
@@ -132,7 +133,7 @@ static void enqueue(Reader *self, guint32 core, Item item)
 /* A serial that does not follow shows that part of the file is damaged. */
 static void check_serial(Reader *self, guint32 serial, guint32 *next)
 {
-    for (guint32 core = 0; serial != *next && core < CORES; core++)
+    for (guint32 core = 0; serial != *next && core < HOOKED_CORES; core++)
         if (self->cores[core].events.has_spoken)
             enqueue(self, core,
                     (Item){self->cores[core].events.reached, .type = EVENT_SCHEDULE, SCHEDULE_GAP});

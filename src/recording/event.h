@@ -6,6 +6,7 @@
 
 #include "chip/cpu.h"
 #include "image/fingerprint.h"
+#include "recording/method.h"
 
 /* A word that may help to rebuild a call stack. */
 typedef enum { CLUE_NONE, CLUE_RETURN, CLUE_EXCEPTION_RETURN, CLUE_POINTER } ClueKind;

@@ -18,6 +18,12 @@ gboolean jtag_connect(Target *target, const TargetRequest *request, gboolean att
 /* The chip that the user named, or else that the images were built for; or NULL. */
 const Chip *expected_chip(const TargetRequest *request);
 
+/* `found` is NULL for an Arm chip that has no entry. */
+gboolean fail_as_other_chip(const Chip *found, const Chip *named, GError **error);
+
+/* Leaves `chip` as it is, unless the memory of the first core has the marks of one. */
+gboolean target_find_by_marks(const Target *target, const Chip **chip, GError **error);
+
 void target_add_core(Target *target, const CoreKind *kind, Place base);
 
 /* Adds each Cortex-A or R that a ROM table lists. */

@@ -26,6 +26,12 @@ static gboolean identify(Target *self, const TargetRequest *request, const Chain
             self->chip = chip;
         }
     }
+    if (count == 0 && chain->count > 1)
+        return fail(
+            error,
+            "the JTAG chain has %u TAPs, which are not those of one chip that mcuperf knows.\n"
+            "It needs one of Espressif's, alone on its chain. For any other, try --from openocd.",
+            chain->count);
     if (count == 0)
         return fail(error,
                     "the chip on JTAG, with the ID 0x%08x, is not one that mcuperf knows.\n"

@@ -63,6 +63,7 @@ gboolean swd_connect(Target *self, const TargetRequest *request, gboolean attach
         return fail(error,
                     "an Arm chip answers on %s, and not an %s.\nChoose another probe with --from.",
                     self->probe->name, expected->name);
-    self->chip = request->chip ? request->chip : self->chip;
+    if (request->chip && request->chip != self->chip)
+        return fail_as_other_chip(self->chip, request->chip, error);
     return adi_attach(adi, error) && add_cores(self, adi, error);
 }

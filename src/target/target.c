@@ -11,6 +11,12 @@ const Chip *expected_chip(const TargetRequest *request)
     return request->chip ? request->chip : built_for ? chip_named(built_for, NULL) : NULL;
 }
 
+gboolean fail_as_other_chip(const Chip *found, const Chip *named, GError **error)
+{
+    return fail(error, "the chip is %s, and not the %s that --chip names.\nLeave --chip out.",
+                found ? found->title : "another Arm chip", named->name);
+}
+
 void target_add_core(Target *self, const CoreKind *kind, Place base)
 {
     self->changes = self->changes ? self->changes : changes_new(self->port);
@@ -73,8 +79,9 @@ static gboolean find_clock(Target *self, const TargetRequest *request, GError **
         return fail(error,
                     "no chip answers on %s of %s.\nCheck that it has power and is not in deep "
                     "sleep, and the wiring. "
-                    "Firmware or a fuse can also turn the pins off.",
-                    probe->dap ? "SWD" : "JTAG", probe->name);
+                    "Firmware or a fuse can also turn the pins off.%s",
+                    probe->dap ? "SWD" : "JTAG", probe->name,
+                    probe->dap ? "" : " No other chip may share its chain.");
     if (self->port)
         return TRUE;
     g_autofree char *asked = format_hz(request->clock_hz);
@@ -125,6 +132,15 @@ static gboolean check_family(const Target *self, CpuFamily cpu, GError **error)
                 self->through, cpu_name(cpu), target_name(self));
 }
 
+/* A server does not show the ID that a probe checks. */
+static gboolean check_marks(const Target *self, GError **error)
+{
+    const Chip *found = NULL;
+    return self->probe || !self->chip || !self->chip->rom_mark ||
+           (target_find_by_marks(self, &found, error) &&
+            (found == self->chip || fail_as_other_chip(found, self->chip, error)));
+}
+
 Target *target_open(const TargetRequest *request, GError **error)
 {
     g_autoptr(Target) self = g_new0(Target, 1);
@@ -135,7 +151,7 @@ Target *target_open(const TargetRequest *request, GError **error)
           : source_has_kind(request->source, "gdb")   ? gdb_connect
                                                       : probe_connect)(self, request, error))
         return NULL;
-    if (request->cpu && !check_family(self, request->cpu, error))
+    if (request->cpu && (!check_family(self, request->cpu, error) || !check_marks(self, error)))
         return NULL;
     if (request->flash_voltage && !(self->chip && self->chip->tdi_sets_flash_voltage)) {
         (void)fail_usage(error, "--flash-voltage is for the ESP32 alone, and this chip is %s.",

@@ -98,10 +98,10 @@ void report_write_json(const Report *report, GString *out)
         {"rate_hz", summary->rate_hz ? count(summary->rate_hz) : json_null()},
         {"sampled_on", summary->trigger ? json_string(summary->trigger) : json_null()},
         {"own_cost_percent", percent_or_null(summary->own_seconds, summary->costed_seconds)},
-        {"unseen_percent",
-         percent_or_null(summary->blind_seconds, summary->trigger || summary->method >= METHOD_PERF
-                                                     ? 0
-                                                     : summary->costed_seconds)},
+        {"unseen_percent", percent_or_null(summary->blind_seconds,
+                                           summary->trigger || method_is_of_linux(summary->method)
+                                               ? 0
+                                               : summary->costed_seconds)},
         {"call_counts", calls_object(summary)},
         {"findings", findings_json(profile)},
         {"warnings", json_warnings(profile->warnings)},

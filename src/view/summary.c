@@ -51,7 +51,7 @@ static void write_count(GString *out, guint64 count, guint64 whole, const Cause 
 static void write_costs(const Summary *summary, GString *out)
 {
     static const char *const wording[][2] = {
-        [METHOD_OTHER] = {"in the sampling interrupt and outside the shares",
+        [METHOD_AGENT] = {"in the sampling interrupt and outside the shares",
                           "while a sample was due but could not interrupt"},
         [METHOD_PC] = {"since the core never stopped; the probe shares its bus",
                        "in gaps between the probe's reads"},
@@ -62,21 +62,20 @@ static void write_costs(const Summary *summary, GString *out)
         [METHOD_PERF] =
             {"on one core, in the recorder; the kernel's own work for it is not measured"},
         [METHOD_PTRACE] = {"with a thread stopped"}};
+    const char *const *words = wording[summary->method ? summary->method : METHOD_AGENT];
     if (summary->costed_seconds <= 0) {
         g_string_append(out, "Own cost    not measured\nUnseen      not measured\n");
         return;
     }
     g_string_append_printf(out, "Own cost    %.2f%% of the time, %s\n",
-                           percent(summary->own_seconds, summary->costed_seconds),
-                           wording[summary->method][0]);
-    if (!summary->trigger && !wording[summary->method][1])
+                           percent(summary->own_seconds, summary->costed_seconds), words[0]);
+    if (!summary->trigger && !words[1])
         g_string_append(out, "Unseen      not measured\n");
     else if (summary->trigger)
         g_string_append(out, "Unseen      not measured; shares are of those events, not of time\n");
     else
         g_string_append_printf(out, "Unseen      %.2f%% of the time, %s\n",
-                               percent(summary->blind_seconds, summary->costed_seconds),
-                               wording[summary->method][1]);
+                               percent(summary->blind_seconds, summary->costed_seconds), words[1]);
 }
 
 static void write_calls(const Profile *profile, GString *out)
@@ -114,7 +113,7 @@ void text_write_sources(GString *out, const GPtrArray *sources)
 void report_write_summary(const Profile *profile, GString *out)
 {
     const Summary *summary = &profile->summary;
-    gboolean is_linux = summary->method >= METHOD_PERF;
+    gboolean is_linux = method_is_of_linux(summary->method);
     text_write_sources(out, profile->sources);
     write_samples(profile, out);
 
@@ -143,7 +142,7 @@ void report_write_summary(const Profile *profile, GString *out)
                                "ambiguous (record with --frame-pointers)"},
                               {0}});
     else
-        g_string_append(out, "no call stacks were recorded\n");
+        g_string_append(out, profile->census.samples ? "no call stacks were recorded\n" : "0\n");
 
     write_costs(summary, out);
     if (summary->has_calls)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters.h"
+#include "jtag.h"
 #include "swo.h"
 
 Chip chip;
@@ -65,6 +66,7 @@ void chip_init(void)
     for (int i = 0; i < chip.core_count; i++)
         core_init(i);
     chip.family->init();
+    jtag_add_strangers();
     counters_init();
     if (options.halted)
         chip.family->halt_itself();

@@ -3,7 +3,7 @@
 /* A longer pause than this between two clocks counts as the wire going idle. */
 #define IDLE_AFTER (2 * US)
 
-enum { IR_LENGTH = 5, IR_CAPTURE = 1 };
+enum { IR_LENGTH = 5, IR_CAPTURE = 1, MOST_STRANGERS = 30 };
 
 typedef enum {
     TEST_LOGIC_RESET,
@@ -44,7 +44,7 @@ static const TapState next_states[][2] = {
     [UPDATE_IR] = {RUN_TEST_IDLE, SELECT_DR},
 };
 
-static Tap taps[MAX_CORES];
+static Tap taps[MAX_CORES + MOST_STRANGERS];
 static int tap_count;
 static TapState state;
 
@@ -59,6 +59,19 @@ void jtag_add_tap(const Tap *tap)
     taps[tap_count].number = tap_count;
     taps[tap_count].instruction = tap->idcode_instruction;
     tap_count++;
+}
+
+static void do_nothing(Tap *tap)
+{
+    (void)tap;
+}
+
+void jtag_add_strangers(void)
+{
+    if (options.other_taps > MOST_STRANGERS)
+        settings_fail("SIM_OPTIONS: other-taps is at most %d", MOST_STRANGERS);
+    for (uint32_t i = 0; i < options.other_taps; i++)
+        jtag_add_tap(&(Tap){0, 0x12345679, 1, do_nothing, do_nothing});
 }
 
 static void log_idle_level(void)

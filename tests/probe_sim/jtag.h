@@ -27,6 +27,9 @@ struct Tap {
 /* Adds a copy of `tap` at the TDI end of the chain. */
 void jtag_add_tap(const Tap *tap);
 
+/* Adds the TAPs of the option `other-taps`, which only identify themselves. */
+void jtag_add_strangers(void);
+
 /* One clock, which starts at `*now` and moves it on. Returns TDO at the rising edge. */
 bool jtag_clock(Time *now, uint32_t hz, bool tms, bool tdi);
 

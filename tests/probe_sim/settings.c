@@ -91,6 +91,7 @@ static void parse_option(const char *item)
         !parse_number_option(item, "core-clock=", &options.core_clock) &&
         !parse_number_option(item, "trace-clock=", &options.trace_clock) &&
         !parse_number_option(item, "stall=", &options.stall) &&
+        !parse_number_option(item, "other-taps=", &options.other_taps) &&
         !parse_number_option(item, "dmi-idle=", &options.dmi_idle))
         settings_fail("SIM_OPTIONS: there is no option '%s'", item);
 }

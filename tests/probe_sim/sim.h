@@ -45,6 +45,7 @@ typedef struct {
     uint32_t stall;                   /* milliseconds */
     uint32_t core_clock, trace_clock; /* Hz, or 0 for the usual */
     uint32_t max_clock;               /* Hz, or 0 for no limit */
+    uint32_t other_taps;              /* of other chips on the JTAG chain */
     uint32_t dmi_idle;                /* clocks in Run-Test/Idle that a DMI operation needs */
 } Options;
 

@@ -17,9 +17,10 @@ int __wrap_llext_load(struct llext_loader *loader, const char *name, struct llex
 {
     k_mutex_lock(&mutex, K_FOREVER);
     int result = __real_llext_load(loader, name, extension, parameters);
-    if (result == 0 && (*extension)->mem_size[LLEXT_MEM_TEXT])
-        mcuperf_module_load(name, (*extension)->mem[LLEXT_MEM_TEXT],
-                            (*extension)->mem_size[LLEXT_MEM_TEXT]);
+    if (result == 0 && (*extension)->mem_size[LLEXT_MEM_TEXT] &&
+        !mcuperf_module_load(name, (*extension)->mem[LLEXT_MEM_TEXT],
+                             (*extension)->mem_size[LLEXT_MEM_TEXT]))
+        printk("mcuperf: samples in %s will have no name. Raise CONFIG_MCUPERF_MODULES.\n", name);
     k_mutex_unlock(&mutex);
     return result;
 }

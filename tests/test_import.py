@@ -405,6 +405,21 @@ def test_folded_stacks_read_the_same_however_they_were_saved(text, save):
     assert column(report(), "total") == {"main": 6, "f": 5, "g": 3, "operator new(int)": 1}
 
 
+@pytest.mark.parametrize("text, warns", [("main;f 10 12\nmain;g 3 0\nmain 4 4\n", True),
+                                         ("main;IRQ 10 12\nmain;g 3\n", False)])
+def test_two_counts_on_each_folded_line_are_pointed_out(text, warns):
+    assert ("difffolded.pl" in mcuperf("import", "-", input=text).stderr) == warns
+
+
+def test_each_member_of_a_gzip_file_is_read_or_it_is_refused():
+    joined = gzip.compress(b"a;b 1\n") + gzip.compress(b"a;c 5\n")
+    assert "cut short or damaged" in refusal(joined[:-9])
+    assert "cut short or damaged" in refusal(joined + b"more")
+    Path("stacks").write_bytes(joined + bytes(512))
+    mcuperf("import", "stacks")
+    assert column(report()) == {"b": 1, "c": 5}
+
+
 def test_a_bad_folded_line_is_named_and_names_need_no_image():
     assert "line 4: 'main;h'" in refusal("main;f 1\nmain;g 2\nmain 3\nmain;h")
     assert "line 3" in refusal("main;f 1\nmain;g 2\nmain;h 0.5\n")
@@ -456,7 +471,7 @@ def test_a_zephyr_dump_that_lacks_words_is_refused(zephyr):
 
 
 def test_what_is_no_profile_is_named(zephyr):
-    assert "ELF file" in refusal(Path(zephyr).read_bytes())
+    assert "is an image" in complaint("import", zephyr, status=2)
     assert "--format swo" in refusal(bytes(range(256)))
     assert "no samples" in refusal("")
     mcuperf("import", "-", input="f 1\n")

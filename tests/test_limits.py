@@ -223,3 +223,15 @@ def test_more_cores_than_the_agent_has_room_for():
 def test_more_modules_than_the_agent_has_room_for(run):
     out = run("many_modules.c", extras=("modules",), record=False)
     assert b"took 8, and one more after an unload" in (out / "stream.bin").read_bytes()
+
+
+@pytest.mark.parametrize("start, more, flags", [
+    (b"main;", b"four", ["--format", "folded"]),
+    (b'{"profiles":[', b"[1],", ["--format", "speedscope"])])
+def test_running_out_of_memory_is_said_plainly(start, more, flags):
+    if is_sanitized():
+        pytest.skip("a build with AddressSanitizer cannot run under a cap on memory")
+    Path("large").write_bytes(start + more * 50_000_000 + b" 1\n")
+    said = complaint("import", "large", *flags,
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20,) * 2))
+    assert said.startswith("mcuperf: out of memory.") and list(Path().iterdir()) == [Path("large")]

@@ -53,6 +53,13 @@ def test_no_output_replaces_an_image(command):
     assert Path("firmware.elf").read_bytes() == before
 
 
+def test_gprofs_copy_replaces_only_an_earlier_one():
+    export = ["export", "--format", "gmon", "-o", "gmon.out", "--gprof-elf"]
+    assert "would overwrite an image" in complaint(*export, "firmware.elf", status=2)
+    for _ in range(2):
+        mcuperf(*export, "copy.elf")
+
+
 @pytest.mark.parametrize("flag", ["--stacks", "--call-graph"])
 def test_record_and_top_take_both_names_for_stacks(flag):
     mcuperf("record", "firmware.elf", *SAVED.split(), flag)

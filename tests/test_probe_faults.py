@@ -70,6 +70,7 @@ def test_a_clock_that_is_too_fast_is_lowered_unless_the_user_chose_it(probe, chi
 @pytest.mark.parametrize("arguments, settings, message", [
     ([], {"chip": "esp32s3"}, "esp32 or esp32s3, which have the same ID"),
     (["--chip", "esp32s2"], {"chip": "esp32s3"}, "not the esp32s2 that --chip names"),
+    (["--chip", "esp32s2"], {"chip": "esp32c3"}, "is an esp32c3, and not the esp32s2"),
     (["--chip", "rp2040"], {"chip": "esp32c3"}, "not the rp2040")])
 def test_a_chip_is_never_guessed(arguments, settings, message):
     assert message in refusal("--from", "ftdi:esp-prog", *arguments, as_typed=True,

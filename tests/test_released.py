@@ -43,6 +43,13 @@ def test_version_1_of_the_agent(opened):
     assert total_of("cycles", recording) == 2_722_540
 
 
+def test_the_agents_rate_is_the_one_that_it_was_set_to(opened):
+    mcuperf("export", "-i", opened("agent", ONE / "firmware.elf"), "--format", "gmon", "-o", "gmon")
+    header, tag, low_high_and_bins = 20, 1, 12
+    at = header + tag + low_high_and_bins
+    assert int.from_bytes(Path("gmon").read_bytes()[at:at + 4], "little") == 1000
+
+
 def test_version_1_of_linux(opened):
     recording = opened("linux")
     assert judge.recorded_stacks(recording) == {("_start", "draw", "work"): 142}

@@ -20,6 +20,9 @@ static gboolean is_called(const Chip *chip, const char *name)
 
 const Chip *chip_named(const char *name, GError **error)
 {
+    for (const Chip *chip = chips; chip->name; chip++)
+        if (chip->pattern && g_ascii_strcasecmp(name, chip->name) == 0)
+            return chip;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (const Chip *chip = chips; chip->name; chip++) {
         if (is_called(chip, name))

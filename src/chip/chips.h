@@ -52,8 +52,8 @@ extern const Chip chips[];
  * 0. */
 extern const guint32 multidrop_targets[];
 
-/* Takes part numbers too, and "ESP32-S3" for "esp32s3". Returns NULL, with the nearest names, if
- * there is none. */
+/* Takes part numbers too, and "ESP32-S3" for "esp32s3": failing a row of just that name, the first
+ * whose pattern fits. Returns NULL, with the nearest names, if there is none. */
 const Chip *chip_named(const char *name, GError **error);
 
 /* The closest that an inventory tells. Never NULL. */

@@ -58,6 +58,9 @@ static gboolean write_gprof_elf(const Export *export, const InputOptions *input,
     return check_not_an_input(path, input->recordings, error) &&
            check_not_an_input(path, input->images, error) &&
            check_not_an_input(path, (char *[]){(char *)export->ledger->image_path, NULL}, error) &&
+           (word_kind(path) != WORD_IMAGE || gprof_elf_is_a_copy(path) ||
+            fail_usage(error, "--gprof-elf %s would overwrite an image.\nName another file.",
+                       path)) &&
            gprof_elf_write(export->ledger, copy, error) && write_result(copy, path, error);
 }
 

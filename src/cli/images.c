@@ -15,7 +15,7 @@ Images *open_images(char *const *arguments, GError **error)
     say_all(images->warnings);
     if (done)
         return g_steal_pointer(&images);
-    if (cause->domain == G_FILE_ERROR)
+    if (cause->domain == G_FILE_ERROR && cause->code != G_FILE_ERROR_NOMEM)
         (void)fail(error, "%s.\nPass the ELF file that the linker wrote, or a list of its symbols.",
                    cause->message);
     else

@@ -56,21 +56,13 @@ static gboolean read_stream(Import *import, FILE *file, GError **error)
                               import->name);
 }
 
-static gboolean map_file(Import *import, FILE *file, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fileno(file), FALSE, &cause);
-    import->bytes = mapped ? g_mapped_file_get_bytes(mapped) : NULL;
-    return mapped || fail(error, "cannot read %s: %s.", import->name, cause->message);
-}
-
 static gboolean load(Import *import, GError **error)
 {
     FILE *file = import->path ? g_fopen(import->path, "rb") : stdin;
     if (!file)
         return fail(error, "cannot read %s: %s.", import->name, g_strerror(errno));
     gboolean can_map = import->path && g_file_test(import->path, G_FILE_TEST_IS_REGULAR);
-    gboolean done = (can_map ? map_file : read_stream)(import, file, error);
+    gboolean done = (can_map ? import_map : read_stream)(import, file, error);
     if (file != stdin)
         (void)fclose(file);
     return done;
@@ -134,7 +126,7 @@ gboolean command_import(char **arguments, GError **error)
     if (!operands)
         return fail_usage(error,
                           "import needs a file.\nAs in: mcuperf import gmon.out firmware.elf");
-    if (operands[1] && word_kind(operands[0]) == WORD_IMAGE)
+    if (word_kind(operands[0]) == WORD_IMAGE)
         return fail_usage(error,
                           "%s is an image, and the profile comes first.\nAs in: mcuperf import "
                           "gmon.out firmware.elf",

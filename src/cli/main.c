@@ -1,5 +1,6 @@
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -55,12 +56,26 @@ static gboolean run(char **arguments, GError **error)
     return fail_usage(error, "'%s' is not a command.\n`mcuperf --help` lists them.", name);
 }
 
+/* GLib aborts when memory runs out, with words that read like a crash. */
+static void end_on_glibs_error(const char *domain, GLogLevelFlags level, const char *message,
+                               gpointer data)
+{
+    if (strstr(message, "failed to allocate")) {
+        (void)fputs("mcuperf: out of memory.\ndocs/limits.md says what large inputs take.\n",
+                    stderr);
+        _Exit(ERROR_FAILED);
+    }
+    g_log_default_handler(domain, level, message, data);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set, so that numbers look the same everywhere. */
     (void)setlocale(LC_CTYPE, "");
     g_setenv("GIO_USE_VFS", "local", TRUE);
     signals_report_write_errors();
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      end_on_glibs_error, NULL);
     /* Tools that run TOOLCHAIN-addr2line can be given a link of that name. */
     gboolean is_addr2line = argc > 0 && g_str_has_suffix(argv[0], "addr2line");
     if (is_addr2line)

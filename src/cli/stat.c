@@ -128,8 +128,8 @@ static gboolean plan_output(Command *self, GError **error)
     StatOutput *output = &self->output;
     char *source = self->input ? self->input : capture_options_file(&self->capture);
     output->path = g_strcmp0(self->path, "-") == 0 ? NULL : self->path;
-    self->query.is_saved = (self->input || source_has_kind(self->capture.from.source, "file")) &&
-                           source && g_file_test(source, G_FILE_TEST_IS_REGULAR);
+    self->query.is_saved = (self->input || source_is_saved(self->capture.from.source)) && source &&
+                           g_file_test(source, G_FILE_TEST_IS_REGULAR);
     output->flushes = !self->query.is_saved;
     return choose_format(self, error) &&
            REFUSE("-o FILE", error, {"--append", output->appends && !output->path}) &&

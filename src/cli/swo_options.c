@@ -44,7 +44,7 @@ gboolean swo_options_open(const SwoOptions *self, SwoRequest *request, GError **
 gboolean swo_stream_open(const char *source, const LinkOptions *lines, SwoRequest *request,
                          GError **error)
 {
-    if (source_has_kind(source, "file"))
+    if (source_is_saved(source))
         return fail_usage(error, "--method swo times samples as they come, which a file's do not.\n"
                                  "Use: mcuperf import --format swo FILE");
     return open_receiver(source, lines, request, error);

@@ -114,8 +114,8 @@ static void wait_for(double seconds)
 static gboolean follow(Top *self, Images *first, GError **error)
 {
     const CaptureOptions *options = self->options;
-    gboolean can_retry = !source_has_kind(options->from.source, "file") &&
-                         isinf(options->seconds) && !options->command;
+    gboolean can_retry =
+        !source_is_saved(options->from.source) && isinf(options->seconds) && !options->command;
     g_autofree char *said = NULL;
     self->tried = first;
     for (gboolean is_fresh = TRUE;; is_fresh = !is_fresh) {

@@ -44,11 +44,19 @@ static gboolean recognise(const Import *import)
     return votes > 0;
 }
 
+static gboolean ends_with_a_number(const char *text)
+{
+    const char *word = strrchr(text, ' ');
+    return word && !word[1 + strspn(word + 1, G_CSET_DIGITS)];
+}
+
 static gboolean read_stacks(Import *import, GError **error)
 {
     g_auto(Lines) lines = lines_of(import);
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(guint64));
-    while (lines_next_of_data(&lines)) {
+    guint64 stacks = 0;
+    guint64 with_two_numbers = 0;
+    for (; lines_next_of_data(&lines); stacks++) {
         char *word = split_weight(lines.text->str);
         guint64 weight = 0;
         if (!word || !parse_weight(word, &weight))
@@ -56,10 +64,17 @@ static gboolean read_stacks(Import *import, GError **error)
                 &lines, error,
                 "is not a folded stack.\nEach line has functions with a ; between them, "
                 "and then a space and a whole number, as in 'main;crc32 120'.");
+        with_two_numbers += ends_with_a_number(lines.text->str) ? 1 : 0;
         unspell_path(import->intake, lines.text->str, g_array_set_size(frames, 0));
         intake_add(import->intake,
                    (Arrival){(const guint64 *)(void *)frames->data, frames->len, weight});
     }
+    if (stacks && with_two_numbers == stacks)
+        remark(import,
+               "each line of %s ends with two numbers, and the first was taken as part of a name.\n"
+               "If it is from difffolded.pl, import the two files that it compares, and use "
+               "`mcuperf diff`.",
+               import->name);
     import_doubt_end(import);
     return TRUE;
 }

@@ -51,21 +51,34 @@ const Format *format_named(const char *name, gboolean for_reading, GError **erro
     return NULL;
 }
 
+/* Files that were packed one by one can be joined, so another member can follow each. A tape's
+ * padding can too. */
 static gboolean unpack(Import *import, GError **error)
 {
-    g_autoptr(GInputStream) packed = g_memory_input_stream_new_from_bytes(import->bytes);
     g_autoptr(GZlibDecompressor) gzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
-    g_autoptr(GInputStream) in = g_converter_input_stream_new(packed, G_CONVERTER(gzip));
     g_autoptr(GByteArray) all = g_byte_array_new();
-    g_autoptr(GError) cause = NULL;
     g_autofree guint8 *piece = g_malloc(PIECE_BYTES);
-    for (gssize size = 0; (size = g_input_stream_read(in, piece, PIECE_BYTES, NULL, &cause)) > 0;)
+    Cursor in = import_cursor(import);
+    for (gboolean is_whole = FALSE; !is_whole || cursor_left(&in);) {
+        g_autoptr(GError) cause = NULL;
+        gsize used = 0;
+        gsize size = 0;
+        GConverterResult result =
+            g_converter_convert(G_CONVERTER(gzip), in.at, MIN(cursor_left(&in), PIECE_BYTES), piece,
+                                PIECE_BYTES, G_CONVERTER_NO_FLAGS, &used, &size, &cause);
+        if (result == G_CONVERTER_ERROR)
+            return fail(error,
+                        "%s is cut short or damaged, at offset %u of what it unpacks to: %s.",
+                        import->name, all->len, cause->message);
+        cursor_take(&in, used);
         if (g_byte_array_append(all, piece, (guint)size)->len > MOST_HELD_BYTES)
             return fail(error, "%s unpacks to over 500 MB.\nUnpack it with gunzip first.",
                         import->name);
-    if (cause)
-        return fail(error, "%s is cut short or damaged, at offset %u of what it unpacks to: %s.",
-                    import->name, all->len, cause->message);
+        if ((is_whole = result == G_CONVERTER_FINISHED))
+            g_converter_reset(G_CONVERTER(gzip));
+        while (is_whole && cursor_left(&in) && !*in.at)
+            cursor_take(&in, 1);
+    }
     import_replace(import, g_byte_array_free_to_bytes(g_steal_pointer(&all)));
     return TRUE;
 }
@@ -90,9 +103,6 @@ static gboolean refuse_unknown(const Import *import, GError **error)
         return fail(error,
                     "%s is a recording already.\nName it with -i, as in `mcuperf report -i %s`.",
                     import->name, import->name);
-    if (import_starts_with(import, "\177ELF"))
-        return fail(error, "%s is an ELF file.\nName the profile first, and the image after it.",
-                    import->name);
     return fail(error,
                 "%s is binary, and in no format that is known by its content.\n"
                 "For an SWO pin's bytes, add --format swo; for a damaged gmon.out, --format gmon. "

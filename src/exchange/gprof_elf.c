@@ -4,6 +4,7 @@
 #include "util/error.h"
 
 #define TEXT ".text"
+#define LAST_SYMBOL "end_of_code"
 
 static gboolean open_elf(const Ledger *ledger, ElfFile *elf)
 {
@@ -138,6 +139,12 @@ static guint64 add_last_symbol(const ElfFile *elf, GString *copy, guint64 symbol
     return entry;
 }
 
+gboolean gprof_elf_is_a_copy(const char *path)
+{
+    g_autoptr(Object) object = object_open(path, (Placement){0}, NULL);
+    return object && object_find_symbol(object, LAST_SYMBOL);
+}
+
 gboolean gprof_elf_write(const Ledger *ledger, GString *out, GError **error)
 {
     ElfFile elf;
@@ -160,7 +167,7 @@ gboolean gprof_elf_write(const Ledger *ledger, GString *out, GError **error)
         guint64 table = elf_section(&elf, elf_get(&elf, symbols, SH_LINK));
         start = table == names ? start : move_to_end(&elf, out, table);
         rename_functions(&elf, out, symbols, table, start);
-        guint64 name = add_name(&elf, out, table, start, "end_of_code");
+        guint64 name = add_name(&elf, out, table, start, LAST_SYMBOL);
         elf_set(&elf, out, add_last_symbol(&elf, out, symbols), ST_NAME, name);
     }
     return TRUE;

@@ -12,3 +12,6 @@ void gprof_elf_advise(Export *export);
 
 /* Appends such a copy of the first image to `out`. The section with most samples becomes .text. */
 gboolean gprof_elf_write(const Ledger *ledger, GString *out, GError **error);
+
+/* Whether that file is one that gprof_elf_write() made. */
+gboolean gprof_elf_is_a_copy(const char *path);

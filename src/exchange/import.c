@@ -29,6 +29,15 @@ void import_replace(Import *self, GBytes *bytes)
     self->bytes = bytes;
 }
 
+gboolean import_map(Import *self, FILE *file, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(fileno(file), FALSE, &cause);
+    if (mapped)
+        import_replace(self, g_mapped_file_get_bytes(mapped));
+    return mapped || fail(error, "cannot read %s: %s.", self->name, cause->message);
+}
+
 gboolean import_looks_like_text(const Import *self)
 {
     Cursor in = import_cursor(self);

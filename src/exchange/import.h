@@ -1,6 +1,8 @@
 /* What a format is read from, and to. */
 #pragma once
 
+#include <stdio.h>
+
 #include "exchange/intake.h"
 #include "util/gauge.h"
 
@@ -31,6 +33,9 @@ gboolean import_starts_with(const Import *import, const char *magic);
 
 /* Takes over `bytes` in place of those that it had. */
 void import_replace(Import *import, GBytes *bytes);
+
+/* The same with those of a regular file, which may be closed afterwards. */
+gboolean import_map(Import *import, FILE *file, GError **error);
 
 gboolean import_looks_like_text(const Import *import);
 

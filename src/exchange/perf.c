@@ -4,7 +4,9 @@
  *
  * With call chains its end is on the lines below it instead, one frame to each, and then a blank.
  */
+#include <errno.h>
 #include <gio/gio.h>
+#include <unistd.h>
 
 #include "exchange/format.h"
 #include "exchange/spelling.h"
@@ -247,19 +249,18 @@ static gboolean recognise_data(const Import *import)
     return import_starts_with(import, "PERFILE2") || import_starts_with(import, "2ELIFREP");
 }
 
-static gboolean read_data(Import *import, GError **error)
+/* What perf prints is many times the size of its file, so that goes to the file `script`. */
+static gboolean run_perf(Import *import, FILE *script, GError **error)
 {
-    if (!import->path)
-        return fail(error, "perf cannot read its file from our standard input.\nName the file, or "
-                           "pipe `perf script` here.");
     g_autofree char *path = g_canonicalize_filename(import->path, NULL);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GSubprocess) perf =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE, &cause,
-                         "perf", "script", "--ns", "--show-lost-events", "--input", path, NULL);
-    g_autoptr(GBytes) script = NULL;
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    g_subprocess_launcher_take_stdout_fd(launcher, dup(fileno(script)));
+    g_autoptr(GSubprocess) perf = g_subprocess_launcher_spawn(
+        launcher, &cause, "perf", "script", "--ns", "--show-lost-events", "--input", path, NULL);
     g_autoptr(GBytes) complaints = NULL;
-    if (!perf || !g_subprocess_communicate(perf, NULL, NULL, &script, &complaints, &cause))
+    if (!perf || !g_subprocess_communicate(perf, NULL, NULL, NULL, &complaints, &cause))
         return fail(error,
                     "%s is read by running perf: %s.\nInstall that, or run `perf script` where the "
                     "file was made and import what it prints.",
@@ -271,8 +272,20 @@ static gboolean read_data(Import *import, GError **error)
         return fail(error, "`perf script` could not read %s.\n%s", import->name, said);
     if (*said)
         remark(import, "`perf script` said:\n%s", said);
-    import_replace(import, g_steal_pointer(&script));
-    return read_script(import, error);
+    return TRUE;
+}
+
+static gboolean read_data(Import *import, GError **error)
+{
+    if (!import->path)
+        return fail(error, "perf cannot read its file from our standard input.\nName the file, or "
+                           "pipe `perf script` here.");
+    FILE *script = tmpfile();
+    if (!script)
+        return fail(error, "cannot make a temporary file: %s.", g_strerror(errno));
+    gboolean has_run = run_perf(import, script, error) && import_map(import, script, error);
+    (void)fclose(script);
+    return has_run && read_script(import, error);
 }
 
 const Format format_perf_data = {"perf.data", TRUE, recognise_data, read_data, TAKES_EVENT};

@@ -192,6 +192,11 @@ static gboolean read_file(Import *import, GError **error)
     cursor_take(&in, import_starts_with(import, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     json_error_t fault;
     json_t *root = json_loadb((const char *)in.at, cursor_left(&in), 0, &fault);
+    if (!root && !*fault.text) /* Jansson has no words for that */
+        return fail(error,
+                    "out of memory.\nReading %s takes about 30 times its size. pprof's format and "
+                    "folded stacks take far less.",
+                    import->name);
     if (!root)
         return fail(error, "%s, line %d, offset %d: the JSON is cut short or damaged: %s.",
                     import->name, fault.line, fault.position, fault.text);

@@ -10,12 +10,13 @@ typedef struct {
     /* One of these, by whether it has the lines of a serial port. */
     Link *(*open)(const char *target, GError **error);
     Link *(*open_with_lines)(const char *target, const LinkOptions *options, GError **error);
+    gboolean is_saved;
 } Kind;
 
 static const Kind kinds[] = {
     {"serial", "DEVICE[@BAUD]", .open_with_lines = serial_link_open},
     {"tcp", "HOST:PORT", tcp_link_open},
-    {"file", "PATH", file_link_open},
+    {"file", "PATH", file_link_open, .is_saved = TRUE},
     {"exec", "COMMAND", exec_link_open},
 };
 
@@ -37,6 +38,11 @@ static const Kind *kind_of(const char *source)
 gboolean source_is_link(const char *source)
 {
     return kind_of(source) != NULL;
+}
+
+gboolean source_is_saved(const char *source)
+{
+    return source_is_link(source) && kind_of(source)->is_saved;
 }
 
 void link_append_kinds(GString *text)

@@ -41,6 +41,9 @@ gboolean source_has_kind(const char *source, const char *kind);
 /* Whether `source` is a byte stream of one of the kinds, with something after its colon. */
 gboolean source_is_link(const char *source);
 
+/* Whether it is of a kind that replays bytes. `source` may be NULL. */
+gboolean source_is_saved(const char *source);
+
 /* Appends how each kind is written, with ", " after each. */
 void link_append_kinds(GString *text);
 

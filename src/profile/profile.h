@@ -99,7 +99,7 @@ static inline gboolean profile_is_call_graph(const Profile *profile)
 /* Whether samples came at just the rate, which those of a probe do not. */
 static inline gboolean summary_keeps_rate(const Summary *summary)
 {
-    return summary->rate_hz && (summary->method == METHOD_OTHER || summary->method >= METHOD_PERF);
+    return summary->rate_hz && !method_is_of_a_probe(summary->method);
 }
 
 static inline guint64 summary_lost(const Summary *summary)

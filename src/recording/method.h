@@ -38,8 +38,13 @@ static inline gboolean method_is_of_linux(Method method)
     return method == METHOD_PERF || method == METHOD_PTRACE;
 }
 
+static inline gboolean method_is_of_a_probe(Method method)
+{
+    return method == METHOD_PC || method == METHOD_HALT || method == METHOD_SWO;
+}
+
 /* A probe's and Linux's samples carry nothing by which to tell that an image is the right one. */
 static inline gboolean method_is_from_outside(Method method)
 {
-    return method != METHOD_OTHER && method != METHOD_AGENT;
+    return method_is_of_a_probe(method) || method_is_of_linux(method);
 }

@@ -13,8 +13,7 @@ static gboolean identify(Target *self, const TargetRequest *request, const Chain
                          GError **error)
 {
     const Chip *expected = expected_chip(request);
-    if (expected &&
-        (fits(expected, chain, self->probe) || (request->chip && expected->taps == chain->count))) {
+    if (expected && fits(expected, chain, self->probe)) {
         self->chip = expected;
         return TRUE;
     }
@@ -25,6 +24,11 @@ static gboolean identify(Target *self, const TargetRequest *request, const Chain
             g_string_append_printf(names, "%s%s", count++ ? " or " : "", chip->name);
             self->chip = chip;
         }
+    }
+    /* A later revision of a chip can have an ID that is not known here. */
+    if (count == 0 && request->chip && request->chip->taps == chain->count) {
+        self->chip = request->chip;
+        return TRUE;
     }
     if (count == 0 && chain->count > 1)
         return fail(

@@ -46,7 +46,9 @@ static Type type_named(const char *name)
         if (strcmp(name, types[i].name) == 0)
             return types[i].type;
     const Chip *chip = chip_named(name, NULL); /* Espressif's chips each have a type of their own */
-    return !chip || !chip->taps ? TYPE_OTHER : chip->cpu == CPU_XTENSA ? TYPE_XTENSA : TYPE_RISCV;
+    return !chip || !chip->taps || strcmp(name, chip->name) != 0 ? TYPE_OTHER
+           : chip->cpu == CPU_XTENSA                             ? TYPE_XTENSA
+                                                                 : TYPE_RISCV;
 }
 
 static gboolean list_target(Tcl *tcl, guint index, GPtrArray *all, GError **error)

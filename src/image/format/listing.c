@@ -20,7 +20,8 @@ enum { LARGEST_MEMORY = 1 << 24 };
 
 Pattern pattern_new(const char *text)
 {
-    return (Pattern){g_regex_new(text, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL), NULL};
+    return (Pattern){g_regex_new(text, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL),
+                     NULL};
 }
 
 void pattern_clear(Pattern *self)

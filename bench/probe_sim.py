@@ -352,10 +352,11 @@ def take_snapshots(board: emulator.Board, elf: Path, count: int, stack_bytes: in
             ram = range(board.ram, stub.register(13))
             for command in f"Z0,{main:x},2", "c", f"z0,{main:x},2":
                 stub.ask(command)
-            snapshots = []
-            for _ in range(count):
+            snapshots: list[Snapshot] = []
+            while len(snapshots) < count:
                 stub.run_for(seconds_apart)
-                snapshots.append(_snapshot(stub, ram, stack_bytes))
+                if stub.register(15) != main:  # on a busy host it may not have run at all
+                    snapshots.append(_snapshot(stub, ram, stack_bytes))
             return snapshots
 
 

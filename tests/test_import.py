@@ -229,7 +229,8 @@ def test_a_gmon_that_is_cut_or_damaged_gets_the_offset():
 def perf(tmp_path_factory):
     """Records the program with these flags, and gives perf.data."""
     out = tmp_path_factory.mktemp("perf")
-    program = desktop(out, "-DROUNDS=300000", "-fno-omit-frame-pointer").rename(out / "a name 1")
+    # perf's period is fixed, and can lock onto a loop that takes only one or two of them.
+    program = desktop(out, "-DROUNDS=2000000", "-fno-omit-frame-pointer").rename(out / "a name 1")
 
     def record(*flags):
         quietly("perf", "record", "-N", "-F", "2000", *flags, "-o", "perf.data", program)

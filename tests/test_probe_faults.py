@@ -48,7 +48,8 @@ def test_an_ftdi_chip_is_left_alone_unless_it_is_named():
 
 @pytest.mark.parametrize("arguments, message", [
     (["--from", "ftdi"], "esp-prog"), (["--from", "ftdi:esp-prog,pins=8/3"], "end in b"),
-    (["--chip", "z80"], "list --chips"), (["--core", "x"], "--core"), (["--clock", "fast"], "--clock"),
+    (["--chip", "z80"], "list --chips"),
+    (["--core", "x"], "--core"), (["--clock", "fast"], "--clock"),
     (["-g"], "The agent does"), (["--method", "guess"], "agent, pc"), (["--wait", "1s"], "--wait"),
     (["--method", "halt", "-g"], "needs the ELF"), (["--stack-size", "1K"], "--stack-size"),
     (["--flash-voltage", "5"], "3.3 or 1.8"), (["--flash-voltage", "3.3"], "ESP32 alone"),

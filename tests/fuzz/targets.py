@@ -169,6 +169,13 @@ def test_elf(request):
          LOOK_UP)
 
 
+def test_elf_copied_for_gprof(request, run):
+    take(run("calls.c", "-DROUNDS=1000"))
+    output_of("llvm-objcopy", "-g", "firmware.elf", "seed")
+    fuzz(request, [Path("seed").read_bytes()],
+         "export --format gmon -i seed.data --force --image input -o gmon --gprof-elf /dev/null")
+
+
 def test_coff(request, c28x):  # noqa: F811
     fuzz(request, [Path(c28x).read_bytes()], LOOK_UP)
 
@@ -190,7 +197,8 @@ def test_import_of_what_we_export(request, run, kind):
     take(run("calls.c", "-DROUNDS=1000"))
     mcuperf("export", "-i", "seed.data", "--format", kind, "-o", "seed")
     seed = Path("seed").read_bytes()
-    fuzz(request, [gzip.decompress(seed) if kind == "pprof" else seed],
+    plain = gzip.decompress(seed) if kind == "pprof" else seed
+    fuzz(request, [plain, gzip.compress(plain[:100]) + gzip.compress(plain[100:])],
          "import input --no-embed" + " firmware.elf" * (kind in ("gmon", "csv")), *VIEWS[:2])
 
 

@@ -19,8 +19,8 @@ struct Tap {
     void (*instruction_changed)(Tap *tap);
 
     uint32_t instruction;
-    uint64_t bits;
     unsigned length;
+    uint64_t bits;
     uint64_t idle_clocks; /* spent in Run-Test/Idle */
 };
 

@@ -39,7 +39,7 @@ static gboolean find(Unit *unit, GError **error)
 
 #define BANK(name, hz)                                                                             \
     {                                                                                              \
-        MCUPERF_UNIT_##name, .is_shared = TRUE, (hz), RP2_IDLE,                                    \
+        MCUPERF_UNIT_##name, .is_shared = TRUE, RP2_IDLE, (hz),                                    \
                              &(const mcuperf_bank_t)name##_BANK, find                              \
     }
 

@@ -26,8 +26,8 @@ typedef struct {
     guint id; /* MCUPERF_UNIT_... */
     CpuFamily cpu;
     gboolean is_shared; /* it is on the chip's bus, and not a core's own */
-    double most_hz;     /* no event comes more often */
     guint32 idle;       /* in a `select` after a reset */
+    double most_hz;     /* no event comes more often */
     const void *layout;
 
     /* Adds the counters that may be used, if the unit is there. It only reads. */

@@ -250,8 +250,9 @@ def write_snapshots(path: Path, snapshots: Iterable[Snapshot]) -> Path:
     return path
 
 
-class _GdbStub:
-    """As much of GDB's remote protocol as it takes to look at a Cortex-M core in QEMU."""
+class GdbStub:
+    """As much of GDB's remote protocol as it takes to look at a core in QEMU, above all a
+    Cortex-M."""
 
     PC, XPSR = 15, 25
     LONGEST_READ = 1024
@@ -319,7 +320,7 @@ class _GdbStub:
         return values
 
 
-def _snapshot(stub: _GdbStub, ram: range, stack_bytes: int) -> Snapshot:
+def _snapshot(stub: GdbStub, ram: range, stack_bytes: int) -> Snapshot:
     registers = [stub.register(number) for number in range(16)]
     xpsr = stub.register(stub.XPSR)
     msp, psp, control = stub.special_registers(ram[len(ram) // 2])
@@ -348,7 +349,7 @@ def take_snapshots(board: emulator.Board, elf: Path, count: int, stack_bytes: in
         with _qemu(board, elf, "-S", "-gdb", f"unix:{directory}/gdb"), \
                 listener.accept()[0] as connection:
             connection.settimeout(60)
-            stub = _GdbStub(connection)
+            stub = GdbStub(connection)
             ram = range(board.ram, stub.register(13))
             for command in f"Z0,{main:x},2", "c", f"z0,{main:x},2":
                 stub.ask(command)

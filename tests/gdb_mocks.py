@@ -1,6 +1,7 @@
 """A GDB server with a Cortex-M that stands at one place, and the habits of those that cannot be run
 here. They are from each server's source, but J-Link's are assumed."""
 
+import itertools
 import os
 import re
 import socket
@@ -132,6 +133,23 @@ class ProbeRs(Server):
     def answer(self, request):
         replies = super().answer(request)
         return [replies[0].replace("0" * 6, '0*"')] if request == "g" else replies
+
+
+class HaltsAt(Server):
+    """Passes requests on to QEMU's stub, but lets each halt fall on the next of `addresses`."""
+
+    def __init__(self, stub, addresses):
+        super().__init__()
+        self.stub, self.addresses = stub, itertools.cycle(addresses)
+
+    def answer(self, request):
+        if request == "c":
+            address = next(self.addresses)
+            for command in f"Z0,{address:x},4", "c", f"z0,{address:x},4":
+                self.stub.ask(command)
+        if request.startswith(("qSupported", "c", "D")):
+            return super().answer(request)
+        return [self.stub.ask(request)]
 
 
 @contextmanager

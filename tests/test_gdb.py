@@ -15,7 +15,8 @@ import pytest
 from fixtures import link_for
 from gdb_mocks import framed, on_serial_port, on_tcp
 from probe_sim import Log, Simulation, Step, write_script
-from support import column, complaint, is_nearly_complete, mcuperf, report, untrue_stacks
+from support import (column, complaint, is_nearly_complete, mcuperf, report, symbols,
+                     untrue_stacks)
 
 HALT = ["--method", "halt"]
 
@@ -63,6 +64,23 @@ def test_other_cores_give_true_stacks(endless, run, board):
                      if stack[0] == judge.INCOMPLETE and stack[1] not in agents)
     assert is_nearly_complete({"incomplete": incomplete, "samples": stacks.total()})
     assert len(stacks) > 10 and untrue_stacks(counted) == []
+
+
+@pytest.mark.parametrize("board, vector", [
+    ("rv32", "timer_vector"), ("arm-fiq", "fiq_vector"), ("xtensa-call0", "vector_level_3"),
+    ("xtensa-windowed", "vector_level_3")])
+def test_a_halt_on_the_way_into_a_handler_is_not_charged_to_the_program(endless, board, vector):
+    elf = endless(emulator.BOARDS[board])
+    stops = [symbols(elf)[name] for name in (vector, "TIMER_IRQHandler")]
+    command = emulator.qemu_command(emulator.BOARDS[board], elf, "null")
+    icount = command.index("-icount")  # with it, QEMU can hang after a breakpoint on a vector
+    with gdb_servers.qemu_server(*command[:icount], *command[icount + 2:]) as qemu, \
+            socket.create_connection(("127.0.0.1", qemu.port)) as connection:
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with on_tcp(gdb_mocks.HaltsAt(probe_sim.GdbStub(connection), stops)) as source:
+            mcuperf("record", elf, "--from", source, *HALT, "-g", "--stack-size", "8K",
+                    "-F", "300", "-d", "2s")
+    assert set(judge.recorded_stacks(Path("mcuperf.data"))) == {(vector,), ("TIMER_IRQHandler",)}
 
 
 def test_an_xtensa_without_windows_has_its_registers_in_another_order(endless):

@@ -105,6 +105,19 @@ static gboolean starts_with_frame(const Code *self, Image *image, const Function
     return on_entry.known && on_entry.sp_depth != 0;
 }
 
+/* Where vectors are code, each leads on to a handler with the link register of what it interrupted.
+ */
+static gboolean is_vector(Code *self, const Image *image, const Flow *flow)
+{
+    for (guint i = 0; !flow->returns && i < flow->exits->len; i++) {
+        guint32 address = g_array_index(flow->exits, Exit, i).address;
+        const Function *next = function_at(self, image, address);
+        if (next && next->start == address && flow_of(self, image, next)->is_handler)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The instructions have the last word, and the rules answer where they cannot be followed. */
 static FrameShape shape_at(Code *self, Image *image, const Function *function, guint64 address)
 {
@@ -124,7 +137,7 @@ static FrameShape shape_at(Code *self, Image *image, const Function *function, g
             shape = found;
     }
     shape.is_root = is_root;
-    shape.is_handler = flow->is_handler;
+    shape.is_handler = flow->is_handler || is_vector(self, image, flow);
     shape.is_millicode = flow->is_millicode;
     return shape;
 }

@@ -150,6 +150,7 @@ static void jump_to_loaded_pc(Survey *self, const FrameState *state)
                (guint32)object_run_address(
                    self->image->names, (guint32)pc.number & ~self->architecture->pointer_flags));
     } else if (pc.kind == HELD_RETURN_ADDRESS) {
+        self->flow->returns = TRUE;
         if (!frameless && state_sp(state).kind == HELD_STACK)
             contradict(self, TRUE);
     } else if (state->return_slot || (!frameless && state_sp(state).kind == HELD_STACK)) {
@@ -395,7 +396,8 @@ static void survey(Survey *self, gsize count)
     g_array_set_size(self->doubtful, 0);
     g_array_set_size(self->flow->exits, 0);
     g_array_set_size(self->flow->prologues, 0);
-    self->flow->has_blind_exit = self->has_table = self->has_frameless_jump = FALSE;
+    self->flow->has_blind_exit = self->flow->returns = FALSE;
+    self->has_table = self->has_frameless_jump = FALSE;
     self->progress = GOING;
 
     FrameState entry = state_on_entry(self->architecture);

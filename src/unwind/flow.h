@@ -22,6 +22,7 @@ typedef struct {
     GArray *exits;
     GArray *prologues;       /* the addresses of calls of millicode that saves its return address */
     gboolean has_blind_exit; /* it may also jump through a pointer */
+    gboolean returns;        /* to a caller, on some path of its own */
     gboolean is_handler;     /* it returns from an interrupt, so no call leads to it */
     gboolean moves_stack;    /* it returns with another stack pointer than it was called with */
     gboolean is_millicode;   /* it returns through the millicode link */

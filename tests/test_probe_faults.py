@@ -179,6 +179,14 @@ def test_a_recording_goes_on_across_a_reset(probe, chip):
     assert len(after["rows"]) == after["samples"] > 1000
 
 
+@on_each_kind_of_port
+@pytest.mark.parametrize("moment", [300, 301, 302, 304])
+def test_a_host_that_falls_behind_counts_a_reset_once(probe, chip, moment):
+    said = record("-d", "800ms", probe=probe, chip=chip, events=["reset@300", f"stall@{moment}"],
+                  options=["stall=200"]).said
+    assert said.count("has reset") == 1
+
+
 @on_each_set_up
 @pytest.mark.parametrize("signal", ["sigint", "sigterm"])
 def test_a_signal_ends_the_recording_in_good_order(probe, chip, cores, signal):

@@ -252,13 +252,12 @@ static gboolean arm_all(Live *self, gboolean *was_reset, GError **error)
     return TRUE;
 }
 
-gboolean live_recover(Live *self, GError **error)
+static gboolean arm_patiently(Live *self, gboolean *was_reset, GError **error)
 {
-    gboolean was_reset = FALSE;
     for (gint64 deadline = g_get_monotonic_time() + PATIENCE_US;; g_usleep(RETRY_US)) {
         g_autoptr(GError) cause = NULL;
-        if (arm_all(self, &was_reset, &cause))
-            return !was_reset || !self->start_us || live_note_reset(self, live_now(self), error);
+        if (arm_all(self, was_reset, &cause))
+            return TRUE;
         if (self->target->port->is_broken)
             return fail(error, "%s", cause->message);
         if (g_get_monotonic_time() > deadline || self->request->should_stop())
@@ -269,13 +268,29 @@ gboolean live_recover(Live *self, GError **error)
     }
 }
 
+static gboolean recover(Live *self, gboolean is_reset_known, GError **error)
+{
+    gboolean was_reset = FALSE;
+    if (!arm_patiently(self, &was_reset, error))
+        return FALSE;
+    /* Some cores tell of a reset until they are armed, however late the host is for that. */
+    if (is_reset_known)
+        self->last_reset = MAX(self->last_reset, live_now(self));
+    return !was_reset || !self->start_us || live_note_reset(self, live_now(self), error);
+}
+
+gboolean live_recover(Live *self, GError **error)
+{
+    return recover(self, FALSE, error);
+}
+
 /* The batches behind one that met trouble tell of the same. */
-gboolean live_recover_from(Live *self, const Batch *batch, GError **error)
+gboolean live_recover_from(Live *self, const Batch *batch, gboolean told_of_reset, GError **error)
 {
     if (batch->submitted_us < self->armed_us)
         return TRUE;
     self->faults += batch->fault ? 1 : 0;
-    gboolean recovered = live_recover(self, error);
+    gboolean recovered = recover(self, told_of_reset, error);
     self->armed_us = g_get_monotonic_time();
     return recovered;
 }

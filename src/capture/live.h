@@ -91,7 +91,7 @@ gboolean live_account(Live *live, guint64 time, guint64 halted, guint64 unseen, 
 gboolean live_recover(Live *live, GError **error);
 
 /* The same, because of `batch`, unless that was under way when it was last done. */
-gboolean live_recover_from(Live *live, const Batch *batch, GError **error);
+gboolean live_recover_from(Live *live, const Batch *batch, gboolean told_of_reset, GError **error);
 
 /* Each core of a chip tells of the same reset, which is yielded once. */
 gboolean live_note_reset(Live *live, guint64 time, GError **error);

@@ -235,9 +235,11 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
     guint64 spacing = 0;
     if (!read_round(self, round, error) || !place_in_time(self, round, &spacing, error))
         return FALSE;
+    gboolean was_reset = FALSE;
     gboolean needs_arming = FALSE;
     for (Lane *lane = self->lanes; lane < self->lanes + self->lane_count; lane++) {
         CoreStatus status = lane->slicer.status;
+        was_reset |= status.was_reset;
         needs_arming |= status.was_reset || status.is_disarmed;
         if ((status.was_reset && !live_note_reset(live, self->time, error)) ||
             !(status.is_disarmed ? lose : emit_slice)(self, lane, round->total / self->lane_count,
@@ -245,7 +247,7 @@ static gboolean take_round(Sampler *self, const Round *round, GError **error)
             return FALSE;
     }
     self->time += spacing * round->total;
-    return !needs_arming || live_recover_from(live, round->batch, error);
+    return !needs_arming || live_recover_from(live, round->batch, was_reset, error);
 }
 
 /* No samples are taken meanwhile. */

@@ -341,7 +341,8 @@ static gboolean judge(Poller *self, Poll *poll, guint64 time, GError **error)
     if (poll->generation != self->generation)
         return TRUE;
     if (status.was_reset || status.is_disarmed)
-        return live_recover_from(live, poll->batch, error) && set_up_again(self, error);
+        return live_recover_from(live, poll->batch, status.was_reset, error) &&
+               set_up_again(self, error);
     gboolean is_upset = !self->is_set_up || self->resets != live->resets;
     gboolean was_dark = FALSE;
     for (guint i = 0; !is_upset && i < poll->users->len; i++) {
